@@ -1,0 +1,1 @@
+"""Elements, formulas, compositions and their descriptors."""

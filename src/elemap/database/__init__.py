@@ -1,0 +1,1 @@
+"""Known compounds: build, store, fetch, search and match."""

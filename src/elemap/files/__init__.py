@@ -1,0 +1,1 @@
+"""Tables and CIFs in, tables out."""

@@ -1,0 +1,1 @@
+"""Distances between compositions: single pairs, matrices and exact neighbour search."""

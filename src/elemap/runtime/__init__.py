@@ -1,0 +1,1 @@
+"""Threads, compilation, the cache folder, safe writes and progress. Knows no chemistry."""
