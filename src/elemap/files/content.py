@@ -1,0 +1,62 @@
+"""Gets the bytes of a file or of standard input, within a limit, and turns bytes into text."""
+
+import gzip
+import io
+import sys
+import zlib
+from pathlib import Path
+
+from elemap.runtime.errors import InputError
+
+MAX_BYTES = 2**30
+
+
+def read_content(path: Path | None, limit: int = MAX_BYTES) -> bytes:
+    """Return the bytes of `path`, or of standard input for None, unpacked if they are gzip.
+
+    A refusal gives the reason only, for the caller to put a name to.
+    """
+    try:
+        if path is None:
+            return unpack(sys.stdin.buffer.read(limit + 1), limit)
+        check_size(path.stat().st_size, limit)
+        with path.open("rb") as file:
+            return unpack(file.read() if path.is_file() else file.read(limit + 1), limit)
+    except FileNotFoundError:
+        raise InputError("no such file.") from None
+    except OSError as error:
+        raise InputError(f"cannot read it: {str(error.strerror).lower()}.") from None
+
+
+def unpack(content: bytes, limit: int) -> bytes:
+    """Undo gzip, if `content` is gzip, stopping as soon as it outgrows `limit`."""
+    check_size(len(content), limit)
+    if not content.startswith(b"\x1f\x8b"):
+        return content
+    unpacked = io.BytesIO()
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(content)) as file:
+            while piece := file.read(2**20):
+                unpacked.write(piece)
+                check_size(unpacked.tell(), limit)
+    except (OSError, EOFError, zlib.error):
+        raise InputError("the gzip data is damaged or cut short. Copy it again.") from None
+    return unpacked.getvalue()
+
+
+def check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(f"it holds more than the limit of {limit // 2**20:,} MiB. Split it.")
+
+
+def decode(content: bytes) -> str:
+    """Return the text of a file in UTF-8, UTF-16 or the Western Windows encoding."""
+    from charset_normalizer import from_bytes
+
+    # Left a free choice, any detector takes the lone · of CuSO4·5H2O for an Asian character.
+    # Formulas look like noise to it, so no amount of noise rules an encoding out.
+    encodings = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
+    match = from_bytes(content, cp_isolation=encodings, threshold=10).best()
+    if match is None or "\0" in (text := str(match)):
+        raise InputError("it is not text in a known encoding. Save it as UTF-8.")
+    return text
