@@ -1,0 +1,51 @@
+"""The 22 properties of each element. `data/PROPERTIES.md` gives their units and sources."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from elemap.chemistry.compositions import Compositions
+from elemap.chemistry.elements import CODES, NUMBERS, SYMBOLS
+from elemap.runtime.errors import InputError
+from elemap.runtime.folders import DATA
+
+LAST_ELEMENT = NUMBERS["Cf"]
+_FILE = DATA / "element_properties.csv"
+
+
+@cache
+def property_names() -> tuple[str, ...]:
+    return tuple(_FILE.read_text(encoding="utf-8").partition("\n")[0].split(",")[1:])
+
+
+@cache
+def property_table() -> NDArray[np.float64]:
+    """Return a row of properties for each atomic number; NaN where there is no such row."""
+    width = len(property_names())
+    table = np.full((CODES, width), np.nan)
+    columns = range(1, width + 1)
+    table[1 : LAST_ELEMENT + 1] = np.loadtxt(_FILE, delimiter=",", skiprows=1, usecols=columns)
+    return table
+
+
+@cache
+def electronegativity_ranks() -> NDArray[np.int64]:
+    """Return each element's place from least to most electronegative, on Allen's scale."""
+    allen = property_table()[:, property_names().index("allen_electronegativity")]
+    return np.argsort(np.argsort(np.nan_to_num(allen), kind="stable"))
+
+
+def has_properties(batch: Compositions) -> NDArray[np.bool_]:
+    """Return which rows hold only elements whose properties are known."""
+    return np.asarray(batch.row_sums((batch.elements > LAST_ELEMENT).astype(np.int64)) == 0)
+
+
+def check_properties(batch: Compositions) -> None:
+    """Refuse a batch that holds an element without properties."""
+    if batch.elements.max(initial=0) > LAST_ELEMENT:
+        row = batch[np.flatnonzero(~has_properties(batch))[:1]]
+        raise InputError(
+            f"cannot describe {row.formulas[0]}: the properties of {SYMBOLS[row.elements.max()]} "
+            f"are not known. Use elements from H to {SYMBOLS[LAST_ELEMENT]}."
+        )
