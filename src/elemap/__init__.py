@@ -25,6 +25,7 @@ _HOMES = {
     "describe": "chemistry.descriptors",
     "distance": "metric.pair",
     "explain": "metric.pair",
+    "paired_distances": "metric.matrix",
     "parse": "chemistry.formula",
     "pdist": "metric.matrix",
 }

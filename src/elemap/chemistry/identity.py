@@ -6,7 +6,7 @@ Two different compositions share a key with probability 5e-20.
 import numpy as np
 from numpy.typing import NDArray
 
-from elemap.chemistry.compositions import Compositions
+from elemap.chemistry.compositions import Compositions, offsets_of
 
 Keys = NDArray[np.uint64]
 
@@ -24,6 +24,11 @@ def composition_keys(batch: Compositions) -> Keys:
     # dopants of any size.
     rounded = (batch.fractions.view(np.uint64) + np.uint64(1 << 21)) >> np.uint64(22)
     return batch.row_sums(scramble(rounded << np.uint64(8) | batch.elements))
+
+
+def bitwise_keys(batch: Compositions) -> Keys:
+    """Return keys that are equal only where the fractions are, to the last bit."""
+    return batch.row_sums(scramble(scramble(batch.fractions.view(np.uint64)) + batch.elements))
 
 
 def system_keys(batch: Compositions) -> Keys:
@@ -47,3 +52,8 @@ def locate(keys: Keys, among: Keys) -> NDArray[np.int64]:
     order = np.argsort(among, kind="stable")
     rows = order[np.searchsorted(among[order], keys).clip(max=len(among) - 1)]
     return np.where(among[rows] == keys, rows, -1)
+
+
+def members_of(groups: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Return the rows of each group, numbered from 0, joined in order, and the groups' offsets."""
+    return np.argsort(groups, kind="stable"), offsets_of(np.bincount(groups))

@@ -23,6 +23,15 @@ def kernel(function: Function, **options: Any) -> Function:
         return cast(Function, numba.njit(**options)(function))
 
 
+def inner_kernel(function: Function) -> Function:
+    """Compile a step of another kernel's hot loop. It is inlined, and may not allocate arrays.
+
+    Counting references to its array arguments would take longer than its work, and threads
+    would contend for the counts. It must never see NaN.
+    """
+    return kernel(function, forceinline=True, _nrt=False, fastmath={"nnan", "nsz", "contract"})
+
+
 def fast_kernel(function: Function) -> Function:
     """Compile a kernel that never sees NaN or infinity, so that its min, max and sums vectorise.
 

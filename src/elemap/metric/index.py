@@ -1,0 +1,124 @@
+"""Exact neighbour search."""
+
+import operator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from elemap.chemistry.compositions import Compositions, CompositionsLike, as_batch, offsets_of
+from elemap.chemistry.identity import bitwise_keys, distinct, members_of
+from elemap.metric.base import Floats
+from elemap.metric.catalog import DEFAULT_METRIC, MetricLike, as_metric
+from elemap.metric.exact_kernels import UNFILLED, search
+from elemap.metric.tree import build_tree, spatial_order
+from elemap.runtime.errors import InputError
+from elemap.runtime.threads import map_spans
+
+QUERIES_A_TASK = 256
+
+
+class Neighbors(NamedTuple):
+    """A row for each query, closest first: the distances, and the rows of the indexed batch."""
+
+    distances: Floats
+    rows: NDArray[np.int64]
+
+
+class RadiusNeighbors(NamedTuple):
+    """Query `q`'s neighbours, closest first, are `offsets[q]:offsets[q + 1]` of the other two."""
+
+    distances: Floats
+    rows: NDArray[np.int64]
+    offsets: NDArray[np.int64]
+
+
+class Index:
+    """Finds the compositions of a batch that are closest to others, exactly.
+
+    Ties keep the order of the batch. An index may be queried from many threads at once.
+
+    >>> import elemap as em
+    >>> index = em.Index(["MgO", "KCl", "NaBr"])
+    >>> distances, rows = index.query(["NaCl"], k=2)
+    >>> distances.tolist(), rows.tolist()
+    ([[0.5, 0.5]], [[1, 2]])
+    """
+
+    def __init__(self, compositions: CompositionsLike, metric: MetricLike = DEFAULT_METRIC) -> None:
+        self.compositions = as_batch(compositions)
+        self.metric = as_metric(metric)
+        if not len(self):
+            return
+        # Identical rows share a point, or a search among many copies would visit them all.
+        first, copies = distinct(bitwise_keys(self.compositions))
+        sketches = self.metric.sketch(self.metric.rows(self.compositions[first]))
+        order = spatial_order(sketches)
+        self._tree = build_tree(sketches[order])
+        self._points = self.metric.rows(self.compositions[first[order]])
+        self._members = members_of(np.argsort(order)[copies])
+
+    def __len__(self) -> int:
+        return len(self.compositions)
+
+    def query(self, queries: CompositionsLike, k: int = 5) -> Neighbors:
+        """Return the `k` closest rows to each query, or all rows if there are fewer."""
+        if operator.index(k) < 1:
+            raise InputError(f"the number of neighbours must be at least 1, not {k}.")
+        return self._search(as_batch(queries), min(k, len(self)), np.inf)
+
+    def query_radius(self, queries: CompositionsLike, radius: float) -> RadiusNeighbors:
+        """Return every row that is at most `radius` from each query.
+
+        >>> import elemap as em
+        >>> found = em.Index(["MgO", "KCl", "NaBr"]).query_radius(["NaCl", "CaO", "KCl"], 0.5)
+        >>> found.rows.tolist(), found.offsets.tolist()
+        ([1, 2, 1], [0, 2, 2, 3])
+        """
+        if not radius >= 0:
+            raise InputError(f"the radius must be 0 or more, not {radius}.")
+        batch = as_batch(queries)
+        pending, k, parts = np.arange(len(batch)), 16, []
+        # Ask again, for more, wherever every place was filled.
+        while len(pending) or not parts:
+            distances, rows = self._search(batch[pending], min(k, len(self)), float(radius))
+            filled = rows != UNFILLED
+            again = filled.all(axis=1) & (k < len(self))
+            filled[again] = False
+            parts.append((np.repeat(pending, filled.sum(axis=1)), distances[filled], rows[filled]))
+            pending, k = pending[again], k * 4
+        owners, distances, rows = map(np.concatenate, zip(*parts, strict=True))
+        order = np.argsort(owners, kind="stable")
+        offsets = offsets_of(np.bincount(owners, minlength=len(batch)))
+        return RadiusNeighbors(distances[order], rows[order], offsets)
+
+    def _search(self, batch: Compositions, k: int, radius: float) -> Neighbors:
+        metric = self.metric
+        first, copies = distinct(bitwise_keys(batch))
+        queries = metric.rows(batch[first])
+        distances, rows = np.empty((len(first), k)), np.empty((len(first), k), np.int64)
+        if rows.size:
+            sketches = metric.sketch(queries)
+            # Neighbouring queries open the same leaves, which are then already in the cache.
+            order = spatial_order(sketches)
+            # Float32 errs by 6e-8 an operation, on sketches no longer than the diameter.
+            slack = 1e-7 * (sketches.shape[1] + 4) * metric.diameter
+            fixed = (self._tree, self._points, *self._members, metric.sketch_norm, slack)
+            map_spans(
+                lambda start, stop: search(
+                    queries,
+                    sketches,
+                    order[start:stop],
+                    *fixed,
+                    *metric.ground,
+                    metric.steps,
+                    radius,
+                    distances,
+                    rows,
+                ),
+                len(order),
+                QUERIES_A_TASK,
+            )
+        if len(first) == len(batch):
+            return Neighbors(distances, rows)
+        return Neighbors(distances[copies], rows[copies])

@@ -1,0 +1,92 @@
+"""The element mover's distance on a one-dimensional scale, where no solver is needed."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from elemap.chemistry.composition import Composition
+from elemap.chemistry.compositions import Compositions
+from elemap.chemistry.elements import SYMBOLS
+from elemap.metric.base import Floats, Metric, Rows, Window
+
+
+class Scale(Metric):
+    """Moving an atom costs the gap between two elements' positions, `table[atomic number]`."""
+
+    sketch_norm = 1
+
+    @cached_property
+    def diameter(self) -> float:
+        return float(np.nanmax(self.table) - np.nanmin(self.table))
+
+    @cached_property
+    def _positions(self) -> Floats:
+        # Counting from the first element keeps float32 precise wherever the scale starts.
+        return np.array(self.table - np.nanmin(self.table))
+
+    @cached_property
+    def _position_of(self) -> dict[str, float]:
+        return {SYMBOLS[z]: float(self._positions[z]) for z in np.flatnonzero(self.covered)}
+
+    @property
+    def ground(self) -> tuple[Floats, None, None]:
+        return self._positions, None, None
+
+    def moves(self, a: Composition, b: Composition) -> list[tuple[str, str, float, float]]:
+        """Pair off the two sides in scale order, which is optimal on a line.
+
+        This is plain Python because one pair takes microseconds, and loading Numba does not.
+        """
+        sources, targets = self._from_the_top(a), self._from_the_top(b)
+        p, source, supply = sources.pop()
+        q, target, demand = targets.pop()
+        moves = []
+        while True:
+            amount = supply if supply < demand else demand
+            moves.append((source, target, amount, abs(p - q)))
+            supply -= amount
+            demand -= amount
+            if not supply:
+                if not sources:
+                    return moves
+                p, source, supply = sources.pop()
+            if not demand:
+                if not targets:
+                    return moves
+                q, target, demand = targets.pop()
+
+    def _from_the_top(self, composition: Composition) -> list[tuple[float, str, float]]:
+        position = self._position_of
+        try:
+            side = [(position[symbol], symbol, f) for symbol, f in composition.fractions.items()]
+        except KeyError:
+            raise self.lacks(composition) from None
+        side.sort(reverse=True)
+        return side
+
+    def distance(self, a: Composition, b: Composition) -> float:
+        total = 0.0
+        for _, _, amount, cost in self.moves(a, b):
+            total += amount * cost
+        return round(total * self.steps) / self.steps
+
+    def rows(self, batch: Compositions) -> Rows:
+        """Return `batch` for the kernels, with each row's elements in scale order."""
+        from elemap.metric.scale_kernels import sort_rows
+
+        return Rows(*sort_rows(super().rows(batch), self._positions))
+
+    def filler(self, a: Rows, b: Rows, dtype: np.dtype[Any]) -> Callable[[Window], None]:
+        from elemap.metric.scale_kernels import Tiles, fill, lay_tiles
+
+        positions = self._positions.astype(dtype)
+        tiles = Tiles(*lay_tiles(b, positions))
+        return lambda window: fill(window, a, tiles, positions, self.steps)
+
+    def sketch(self, rows: Rows) -> NDArray[np.float32]:
+        from elemap.metric.scale_kernels import slice_integrals
+
+        return slice_integrals(rows, self._positions)
