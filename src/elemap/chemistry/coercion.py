@@ -1,13 +1,85 @@
-"""Turns whatever users hold into a `Composition`."""
+"""Turns whatever users hold into a `Composition`, without importing the libraries it came from."""
 
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from elemap.chemistry.composition import Composition
-from elemap.chemistry.formula import parse
+from elemap.chemistry.formula import FormulaError, FormulaOptions, parse
+from elemap.chemistry.formula.options import DEFAULTS
+from elemap.runtime.errors import InputError
+
+_ION = re.compile(r"([A-Z][a-z]?)[0-9.]*[-+]")
 
 
-def as_composition(item: Any) -> Composition:
-    """Return the composition of a formula or a mapping of amounts."""
+def as_composition(
+    item: Any, variables: Mapping[str, float] | None = None, options: FormulaOptions = DEFAULTS
+) -> Composition:
+    """Return the composition of a formula, a mapping of amounts, or a pymatgen or ASE object.
+
+    Anything else raises `FormulaError`.
+
+    >>> as_composition({"D": 2, "O": 1})
+    Composition('H2O')
+    """
+    if isinstance(item, str):
+        return parse(item, variables, options)
     if isinstance(item, Composition):
         return item
-    return parse(item) if isinstance(item, str) else Composition(item)
+    if isinstance(item, bytes):
+        return parse(item.decode(errors="replace"), variables, options)
+    if not is_composition(item):
+        text = str(item)
+        if item is None or text in ("nan", "<NA>", "NaT"):
+            raise FormulaError("", "it is empty.")
+        raise FormulaError(text, f"it is of type {type(item).__name__}, not a formula.")
+    try:
+        return Composition(_by_symbol(_amounts(item), options.tritium))
+    except InputError as error:
+        raise FormulaError(str(item), str(error)) from None
+
+
+def is_composition(item: Any) -> bool:
+    """Tell whether `item` stands for one composition, even though it may be iterable."""
+    if isinstance(item, str | bytes | Mapping):
+        return True
+    # Ask the type: a DataFrame answers for any attribute that names one of its columns.
+    kind = type(item)
+    return hasattr(kind, "get_chemical_symbols") or hasattr(kind, "composition")
+
+
+def _amounts(item: Any) -> Iterable[tuple[Any, Any]]:
+    if isinstance(item, Mapping):
+        return item.items()
+    if not hasattr(item, "get_chemical_symbols"):
+        return _amounts(item.composition)
+    # From a disordered CIF, ASE keeps each site's main element and puts the others aside.
+    occupancies = item.info.get("occupancy")
+    if not occupancies:
+        return Counter(item.get_chemical_symbols()).items()
+    kinds = item.arrays.get("spacegroup_kinds", item.get_tags()).tolist()
+    pairs: list[tuple[Any, Any]] = []
+    for symbol, kind in zip(item.get_chemical_symbols(), kinds, strict=True):
+        site = occupancies.get(str(kind), occupancies.get(kind, {}))
+        if symbol not in site:
+            raise InputError('its atoms no longer match info["occupancy"]. Update or delete that.')
+        pairs += site.items()
+    return pairs
+
+
+def _by_symbol(pairs: Iterable[tuple[Any, Any]], tritium: bool) -> dict[str, Any]:
+    """Add up the amounts of species, such as Fe2+ and Fe3+, that are the same element."""
+    amounts: dict[str, Any] = {}
+    for species, amount in pairs:
+        symbol = str(getattr(species, "symbol", species))
+        if ion := _ION.fullmatch(symbol):
+            symbol = ion[1]
+        if symbol == "T" and (tritium or not isinstance(species, str)):
+            symbol = "H"
+        if symbol in amounts:
+            # Each is checked alone, so that a negative amount cannot hide in a sum.
+            both = (Composition({symbol: one}) for one in (amounts[symbol], amount) if one)
+            amount = sum(value for one in both for value in one.values())
+        amounts[symbol] = amount
+    return amounts

@@ -1,15 +1,17 @@
 """The batch of compositions that every calculation takes: a few flat arrays."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self, TypeAlias, overload
+from typing import Any, Self, TypeAlias, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from elemap.chemistry.coercion import as_composition
+from elemap.chemistry.columns import print_column, read_column
 from elemap.chemistry.composition import Composition
-from elemap.chemistry.elements import CODES, NUMBERS, SYMBOLS
+from elemap.chemistry.elements import CODES, SYMBOLS
+from elemap.chemistry.formula.options import DEFAULTS, FormulaOptions, OptionChanges
 
 CompositionsLike: TypeAlias = "Compositions | Iterable[Any]"
 
@@ -32,15 +34,24 @@ class Compositions:
     offsets: NDArray[np.int64]
     labels: NDArray[np.object_] | None
 
-    def __init__(self, items: Iterable[Any]) -> None:
-        items = [items] if isinstance(items, str | Composition | dict) else list(items)
-        rows = [as_composition(item) for item in items]
-        self._hold(
-            [NUMBERS[symbol] for row in rows for symbol in row],
-            [amount for row in rows for amount in row.values()],
-            offsets_of([len(row) for row in rows]),
-            [i if isinstance(i, str) else row.formula for i, row in zip(items, rows, strict=True)],
-        )
+    def __init__(
+        self,
+        items: Any,
+        variables: Mapping[str, Any] | None = None,
+        options: FormulaOptions = DEFAULTS,
+        **changes: Unpack[OptionChanges],
+    ) -> None:
+        """Read formulas, mappings, or pymatgen or ASE objects: one, an iterable or a column.
+
+        The first that cannot be read raises `FormulaError`, naming its row (counted from 0). A
+        variable has one number, or one for each row. Options are those of `parse`.
+        """
+        if isinstance(items, Compositions):
+            self._hold(items.elements, items.amounts, items.offsets, items.labels)
+            return
+        options = replace(options, **changes) if changes else options
+        column = read_column(items, variables, options, strict=True)
+        self._hold(column.elements, column.amounts, offsets_of(column.sizes), column.labels)
 
     def _hold(
         self, elements: ArrayLike, amounts: ArrayLike, offsets: ArrayLike, labels: ArrayLike | None
@@ -96,7 +107,8 @@ class Compositions:
         starts, stops = self.offsets[:-1][rows], self.offsets[1:][rows]
         if np.ndim(starts) == 0:
             symbols = [SYMBOLS[code] for code in self.elements[starts:stops].tolist()]
-            return Composition(dict(zip(symbols, self.amounts[starts:stops].tolist(), strict=True)))
+            amounts = self.amounts[starts:stops].tolist()
+            return Composition.unchecked(dict(zip(symbols, amounts, strict=True)))
         items, offsets = ranges(starts, stops)
         labels = None if self.labels is None else self.labels[rows]
         return Compositions.from_arrays(self.elements[items], self.amounts[items], offsets, labels)
@@ -112,7 +124,7 @@ class Compositions:
     def formulas(self) -> NDArray[np.object_]:
         """Each row's text: as given, or else printed from its amounts."""
         if self.labels is None:
-            return np.array([row.formula for row in self], dtype=object)
+            return print_column(self.sizes, self.elements, self.amounts)
         return self.labels
 
     @cached_property

@@ -1,0 +1,92 @@
+"""Works out what the writer of an unreadable word or character probably meant."""
+
+import re
+import unicodedata
+
+from elemap.chemistry.formula.errors import Refusal, UnknownWord
+from elemap.chemistry.formula.markup import unfenced
+
+_ORGANIC = re.compile(r"[MFE]A(?=[A-Z0-9().]|$)|[int]-?(?:Pr|Bu)|(?:Me|Et|Bu|Ph|Cp|Tf)(?![a-z])")
+_PLACEHOLDERS = re.compile(r"(?:Ln|An|REE?|TM|[AMRX])(?![a-z])")
+_LOOKS_LATIN = dict(
+    zip("АВСЕНІКМОРЅТХУасеіорхуΑΒΕΗΙΚΜΝΟΡΤΥΧΖ", "ABCEHIKMOPSTXYaceiopxyABEHIKMNOPTYXZ", strict=True)
+)
+_PERCENT = re.compile(r"(?i:(wt|mass|weight|vol)|(at|mol))?\.? ?(?:%|ppm)")
+_DOPED = re.compile(r"doped|substituted|stabili[sz]ed")
+_WRITE_DOPANT = "Write the whole composition, as in Zn0.98Al0.02O."
+
+
+def refuse_prose(text: str) -> None:
+    """Refuse percentages and doping in words, whose cause no single token shows."""
+    if ("%" in text or "ppm" in text) and (percent := _PERCENT.search(text)):
+        if percent[1]:
+            cause = "a percentage by mass or volume is not an amount of atoms"
+        elif percent[2]:
+            cause = "a percentage does not say what it replaces"
+        else:
+            cause = "a percentage does not say by what: atoms, moles or mass"
+        raise Refusal(f"{cause}. Write amounts, as in Al98Cu2 or 75Li2S·25P2S5.", percent.start())
+    if "ed" in text and (doped := _DOPED.search(text)):
+        raise no_dopant_amount(doped.start())
+
+
+def no_dopant_amount(position: int) -> Refusal:
+    return Refusal(f"the dopant's amount or site is not given. {_WRITE_DOPANT}", position)
+
+
+def no_value(name: str, position: int) -> Refusal:
+    typed = "delta" if name == "δ" else name
+    return Refusal(
+        f'{name} has no value. Add --set {typed}=0.15, or in Python variables={{"{typed}": 0.15}}.',
+        position,
+    )
+
+
+def unknown_word(text: str, word: str, start: int) -> Refusal:
+    """Explain `word`, which begins at `start` and is neither an element nor a variable."""
+    following = text[start + len(word) : start + len(word) + 1]
+    organic = next((m for m in _ORGANIC.finditer(text) if m.start() - 1 <= start < m.end()), None)
+    placeholder = _PLACEHOLDERS.match(text, start)
+    capitals = next(
+        (m for m in re.finditer("[A-Z]{3,}(?![a-z])", text) if m.start() <= start < m.end()), None
+    )
+    if re.fullmatch(r"(?i)(?:mp|mvc|cod|icsd|oqmd|jvasp)[-_ :]?[0-9]+", text):
+        reason = "it is a database identifier. Give the entry's formula."
+    elif re.search("[a-z]{4}", word) or (len(word) > 3 and following in ("", " ")):
+        reason = f"{word} is a name or label, not element symbols. Write a formula, such as Fe2O3."
+    elif organic and not text.isupper():
+        reason = f"{organic[0]} abbreviates an organic group. Write out its atoms, as in CH3NH3."
+    elif (text.startswith("AI", start) and not text.isupper()) or text.startswith("AI2", start):
+        reason = "AI has a capital I. Did you mean Al?"
+    elif word in ("X", "Z") and text[start - 1 : start] in ("O", "-", "+"):
+        reason = f"{word} is not an element. For an unknown amount write {word.lower()}, and give it a value."
+    elif capitals and not (
+        placeholder
+        and ((placeholder.start() == 0 and len(placeholder[0]) > 1) or capitals[0][-1] == "O")
+    ):
+        reason = f"{word} is not an element, so {capitals[0]} may be an abbreviation. Write the formula in full."
+    elif placeholder:
+        reason = f"{placeholder[0]} is a placeholder, not an element. Name the element."
+    elif word == "T":
+        reason = "T is not an element. For tritium add --tritium, or in Python tritium=True."
+    else:
+        reason = f"{word} is not an element."
+    return UnknownWord(reason, start, maybe_case=not (organic or placeholder or capitals))
+
+
+def unknown_character(text: str, position: int) -> Refusal:
+    character = text[position]
+    if character in _LOOKS_LATIN:
+        script = unicodedata.name(character).split()[0].capitalize()
+        reason = f"{character} is a {script} letter. Retype it as Latin {_LOOKS_LATIN[character]}."
+    elif character in "~≈<>≤≥":
+        reason = f"{character} makes an amount approximate. Give one number."
+    elif character in ";|&":
+        reason = "it holds more than one formula. Give one at a time."
+    elif character == "?":
+        reason = "? marks the formula as doubtful. Remove it if the formula is right."
+    elif character == "\ufffd" or character in "Ââ":
+        reason = f"{character} shows that the text was saved in one encoding and read in another."
+    else:
+        reason = f"{unfenced(character)!r} has no meaning in a formula."
+    return Refusal(reason, position)

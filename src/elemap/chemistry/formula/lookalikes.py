@@ -1,0 +1,121 @@
+"""Text that spells elements, but almost always means something else.
+
+Writing out the amounts, as in Y1B1C1O1 or K1.0No3.0, gets past every rule here.
+"""
+
+import re
+
+from elemap.chemistry.formula.errors import Refusal
+
+MISSING = frozenset(
+    [
+        "nan",
+        "na",
+        "n/a",
+        "n.a.",
+        "#n/a",
+        "<na>",
+        "nat",
+        "none",
+        "null",
+        "nil",
+        "missing",
+        "unknown",
+        "nd",
+        "n.d.",
+        "n/d",
+        "tbd",
+        "inf",
+        "-",
+        "--",
+        "---",
+        "?",
+        ".",
+        "#value!",
+        "#ref!",
+        "#name?",
+        "#div/0!",
+        "#num!",
+        "#null!",
+    ]
+)
+
+_ABBREVIATIONS = """
+    BBO BCC BCO BCP BDC BFO BNN BSO BVO BYF CBN CCO CIS CNF COF FCC HCP KDP KNN NCS NDC NNO NVP PSS
+    PVC PVP SBN SCO SFO SSC YBO YSO YVO BiSCCO CDs CNTs SWCNTs BNNTs LiPON NaPON LiBOB NaBOB LiDFOB
+    LiFSI NaFSI LiSICON NaSICON NaSiCON LiPSCl LiSiPSCl SiAlON AlON HAc KAc LiAc NaAc NH4Ac PbAc2
+    ZnAc2 YBaCuO BiSrCaCuO LaSrMnO LaCaMnO InGaZnO InGaAs AlGaAs InAlAs InGaAsP InGaP AlGaInP InGaN
+    AlGaN AlInN HgCdTe CdZnTe CuInGaSe CuZnSnS NdFeB CoFeB
+"""
+_GRADES = (
+    "Ti64 Ti6Al4V Ti6Al7Nb Ti13Nb13Zr AlSi10Mg AlSi7Mg AlSi9Cu3 CuZn37 CuZn30 CuZn40 In718 In625"
+)
+_MISCASED = """
+    CaCO3 SrCO3 BaCO3 Li2CO3 Na2CO3 K2CO3 NaHCO3
+"""
+_CAPITALISED = """
+    Co3O4 CoO CoS2 CsI CsF CdS CdO CdI2 Nd2O3 PdO HfO2 HfC HfN HfB2 In2O3 In2S3 InP InN Sc2O3 ScN
+    Yb2O3 Ho2O3 SnO SnO2 SnS SnS2 OsO4
+"""
+
+LISTED: dict[str, str] = {
+    "NaN": "it marks a missing value. For sodium nitride write Na1N1.",
+    **dict.fromkeys(_ABBREVIATIONS.split(), "{} is an abbreviation. Write every element's amount."),
+    **dict.fromkeys(_GRADES.split(), "{} is an alloy grade. Write amounts of atoms."),
+    **{
+        salt.replace("CO", "Co"): f"{{}} holds cobalt. Did you mean {salt}?"
+        for salt in _MISCASED.split()
+    },
+    **{
+        name.upper(): f"{{}} is all capitals. Did you mean {name}?" for name in _CAPITALISED.split()
+    },
+}
+# These are also ligands, so they are abbreviations only where they stand alone.
+_LIGANDS = ("NCS", "SCO", "CCO", "COF", "NNO", "COO")
+
+_SLIPS = {
+    r"CI(?![a-z])": "CI has a capital I. Did you mean Cl? For carbon and iodine write C1I.",
+    r"CO(?:[23]O[0-9]|O2|0\.[0-9]+(?=.*O))": "CO has a capital O. Did you mean Co? If not, write C1O.",
+    r"(?:II|IV|(?<=Cr|Mo|Te|Se|Re)VI|(?<=[UW])VI)(?![a-z])": (
+        "{} may be an oxidation state. Put it in brackets, as in Fe(III), or write each amount."
+    ),
+    r"(?<=.)OY$": "the final Y is probably an unknown amount. Write y and give it a value, or Y1.",
+    r"OAc|(?<=\()Ac(?=O?\))|(?<=\()OPr(?=\))": "{} abbreviates an organic group. Write out its atoms.",
+    r"(?:(?<=[A-Za-z0-9(])(?:Po4|No3)(?=$|\))|Nh[34](?![0-9.])|(?<=\()Cn(?=\)))": (
+        "{} names a rare radioactive element. Did you mean capitals, as in PO4, NO3, NH4 or CN? "
+        "If not, write its amount with a decimal point."
+    ),
+    r"^No ?\.": "it is a label, not a formula.",
+}
+_SLIP = re.compile("|".join(f"({pattern})" for pattern in _SLIPS))
+# Every slip holds one of these, so that quick readers need look for nothing else.
+WATCHED_PAIRS = ("CI", "CO", "II", "IV", "VI", "OY", "OP", "Ac", "Po", "No", "Nh", "Cn")
+_WATCHED = re.compile("|".join(WATCHED_PAIRS))
+
+_ACRONYM = re.compile(r"(?![HK][CHNOS]+$|[CHNO]*COO|[CHNO]+H$)[A-Z]{4,}|[A-Z]{2,}[0-9]{3,}")
+_TWO_CAPITALS = re.compile(r"CU|PB|SI|SB|NB|[NB]I(?!3$)")
+_HALIDE_CARBIDES = re.compile("Y(?![a-z])|La|Ce|Pr|Nd|Gd|Tb|Dy|Ho|Er|Lu|Sc|Zr")
+
+
+def lookalike(text: str, alone: bool = True) -> Refusal | None:
+    """Return why `text` is probably not what it spells. `alone` is false inside brackets."""
+    if text in LISTED and (alone or text not in _LIGANDS):
+        return Refusal(LISTED[text].format(text), 0)
+    if text.isupper():
+        if _ACRONYM.fullmatch(text):
+            return Refusal(
+                f"{text} is an abbreviation or a label. Write every element's amount.", 0
+            )
+        if alone and (pair := _TWO_CAPITALS.search(text)):
+            return Refusal(
+                f"{pair[0]} is in capitals. Did you mean {pair[0].capitalize()}? "
+                f"If not, write {pair[0][0]}1{pair[0][1]}.",
+                pair.start(),
+            )
+    if alone and _WATCHED.search(text):
+        for slip in _SLIP.finditer(text):
+            if slip[0] != "CI" or not _HALIDE_CARBIDES.search(text) or "O" in text:
+                return Refusal(
+                    [*_SLIPS.values()][(slip.lastindex or 1) - 1].format(slip[0]), slip.start()
+                )
+    return None

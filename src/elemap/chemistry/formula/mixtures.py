@@ -1,0 +1,143 @@
+"""Decides whether formulas that stand together state their proportions."""
+
+import re
+from itertools import pairwise
+
+from elemap.chemistry.formula import advice, typos
+from elemap.chemistry.formula.errors import Refusal
+from elemap.chemistry.formula.markup import VACANCY, unfenced
+from elemap.chemistry.formula.source import Source
+from elemap.chemistry.formula.tokens import Token
+from elemap.chemistry.formula.tree import NONMETALS, Part
+
+_FULLERENE = re.compile("C(?:[2-9]|1[0-9])[02468]")
+_WATER = ("H2O", "D2O", "(H2O)")
+_GIVE_PROPORTIONS = "Give each part its moles, as in 75Li2S-25P2S5, or join them with ·."
+# Larger coefficients are percentages, beside which a missing one does not mean 1.
+_LARGEST_MOLE_COUNT = 9
+
+
+def check(parts: list[Part], source: Source, in_brackets: bool) -> None:
+    """Refuse `parts` unless each counts as many times as its coefficient says, or once."""
+    if len(parts) == 1:
+        if parts[0].coefficient is not None:
+            _check_lone_coefficient(parts[0])
+        return
+    separators = [part.separator for part in parts if part.separator]
+    first = separators[0]
+    kinds = {"·" if token.kind == "." else token.kind for token in separators}
+    if "," in kinds:
+        _check_shared_site(parts, next(t for t in separators if t.kind == ","), in_brackets)
+    elif "@" in kinds:
+        if len(parts) > 2 or parts[0].coefficient or not _FULLERENE.fullmatch(parts[1].text):
+            raise Refusal(
+                f"@ joins a core and a shell without proportions. {_GIVE_PROPORTIONS}", first.start
+            )
+    elif kinds == {"·"}:
+        _check_dots(parts)
+        if any(token.kind == "." for token in separators):
+            source.note("a full stop is read as a dot between formulas")
+    elif "·" in kinds and parts[0].coefficient is not None:
+        raise Refusal(
+            "· and another sign leave open what each coefficient covers. Add brackets.", first.start
+        )
+    else:
+        _check_blend(parts, first)
+
+
+def charge_or_amount(sign: Token) -> Refusal:
+    return Refusal(
+        f"{sign.text} may be a charge, and a number beside it a charge or an amount. "
+        "Leave charges out, or raise them, as in Fe^3+^2O3.",
+        sign.start,
+    )
+
+
+def _check_lone_coefficient(part: Part) -> None:
+    """Refuse 63Sn37Pb and 75Li2S25P2S5, whose numbers stand before what they count."""
+    if not part.coefficient:
+        raise typos.zero_for_oxygen(max(part.start - 1, 0))
+    symbols = [unit.symbol for unit in part.units if unit.symbol]
+    total = (part.coefficient or 0) + sum(unit.amount for unit in part.units[:-1] if unit.written)
+    if len(part.units) > 1 and (
+        len(set(symbols)) < len(symbols)
+        or not part.symbols & NONMETALS
+        or total in (1, 100)
+        or (part.coefficient > _LARGEST_MOLE_COUNT and any(u.amount > 9 for u in part.units))
+    ):
+        raise Refusal(
+            "the numbers may stand before what they count, as in an alloy grade or a mixture. "
+            "Put each amount after its element, or · between formulas.",
+            0,
+        )
+
+
+def _check_shared_site(parts: list[Part], comma: Token, in_brackets: bool) -> None:
+    """Allow (Mg0.9,Fe0.1), and refuse (Mg,Fe)."""
+    if not in_brackets:
+        raise Refusal(
+            "the comma parts several formulas, or elements that share a site in unstated "
+            "proportions. Give one formula, with every amount.",
+            comma.start,
+        )
+    if not all(
+        part.coefficient is None
+        and len(part.units) == 1
+        and re.search("[./]", part.units[0].written)
+        and (part.separator is None or part.separator.kind == ",")
+        for part in parts
+    ):
+        *others, last = [unfenced(part.text) for part in parts[:6]]
+        raise Refusal(
+            f"{', '.join(others)} and {last} share a site in unstated proportions. "
+            "Give each an amount, as in (Mg0.9Fe0.1)2SiO4.",
+            comma.start,
+        )
+
+
+def _check_dots(parts: list[Part]) -> None:
+    """Refuse La0·7Sr0·3MnO3, whose dots are raised decimal points."""
+    for left, right in pairwise(parts):
+        last, dot = left.units[-1], right.separator
+        written = unfenced(last.written)
+        if dot and written.isdigit() and right.coefficient is not None and not dot.spaced:
+            metal = last.symbol and last.symbol not in NONMETALS | {VACANCY}
+            if written == "0" or ((metal or written == "1") and right.text not in _WATER):
+                raise Refusal(
+                    "the dot could be a decimal point. Write decimals with a full stop, "
+                    "or put spaces around a dot between formulas.",
+                    dot.start,
+                )
+
+
+def _check_blend(parts: list[Part], sign: Token) -> None:
+    """Check parts that -, + or : join."""
+    first, second = parts[:2]
+    if all(part.text in _WATER and part.coefficient is not None for part in parts[1:]):
+        return
+    elemental = [len(part.symbols) == 1 for part in parts]
+    last = first.units[-1]
+    if first.coefficient is None:
+        if sign.kind == ":":
+            if elemental[1]:
+                raise advice.no_dopant_amount(second.start)
+        elif second.coefficient is not None and not sign.spaced:
+            if sign.kind == "+" and last.written and last.symbol not in NONMETALS:
+                raise charge_or_amount(sign)
+            if sign.kind == "-" and "." in last.written:
+                raise Refusal("the amount is a range. Give one number.", sign.start)
+            if not last.written and not all(elemental) and last.symbol not in NONMETALS:
+                raise Refusal("the amount after - is negative, or a percentage.", sign.start)
+    given = [part.coefficient for part in parts if part.coefficient is not None]
+    if given and sign.kind != "+" and any(elemental):
+        raise Refusal(
+            "it reads as an alloy or composite grade, whose numbers are usually percent by mass. "
+            "Write amounts of atoms, as in Ti86.2Al10.2V3.6.",
+            sign.start,
+        )
+    moles = all(isinstance(count, int) and count <= _LARGEST_MOLE_COUNT for count in given)
+    if len(given) < len(parts) and (first.coefficient is None or not moles):
+        cause = (
+            "a number may be moles or percent" if given else "it names a system without proportions"
+        )
+        raise Refusal(f"{cause}. {_GIVE_PROPORTIONS}", sign.start)

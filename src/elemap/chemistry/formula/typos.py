@@ -1,0 +1,46 @@
+"""Refuses a zero that is evidently the letter O."""
+
+import re
+from itertools import pairwise
+
+from elemap.chemistry.formula.errors import Refusal
+from elemap.chemistry.formula.tree import Part
+
+_OXIDE_DIGITS = re.compile("([2-9]|[1-9][0-9])0([1-9][0-9]?)")
+_FORM_M2O = frozenset(("H", "Li", "Na", "K", "Rb", "Cs", "Cu", "Ag", "Tl", "N"))
+
+
+def zero_for_oxygen(position: int, advice: str = "") -> Refusal:
+    return Refusal(f"this 0 is probably the letter O.{advice}", position)
+
+
+def check(part: Part) -> None:
+    if "0" not in part.text:
+        return
+    units = part.units
+    oxide = "O" in part.symbols
+    for unit in units:
+        written = unit.written
+        if re.match("0[0-9]", written):
+            raise _suggest(part, unit.written_at, f"drop the 0 from {written}")
+        digits = None if oxide else _OXIDE_DIGITS.fullmatch(written)
+        if digits and all(unit.amount > 10 * other.amount for other in units if other is not unit):
+            raise _suggest(part, unit.written_at + digits.end(1), f"write {written}.0")
+    last = units[-1]
+    # Cu20 alone, or the H20 of CuSO4.5H20.
+    after_stop = len(units) > 1 and last.symbol == "H" and oxide and "." in units[-2].written
+    if last.written == "20" and (after_stop or (len(units) == 1 and last.symbol in _FORM_M2O)):
+        raise _suggest(part, last.written_at + 1, "write 20.0")
+    # Al0CoCrFeNi starts a series of alloys, but Na0H, Bi0Cl and Mg0 are slips.
+    for unit, following in pairwise([*units, None]):
+        if unit and unit.symbol and unit.written == "0" and not oxide:
+            counted = any(other.written for other in units if other is not unit)
+            if (following and following.text == "H") or (len(units) <= 2 and not counted):
+                raise _suggest(part, unit.written_at, "write 0.0")
+
+
+def _suggest(part: Part, position: int, otherwise: str) -> Refusal:
+    zero = position - part.start
+    meant = part.text[:zero] + "O" + part.text[zero + 1 :]
+    shown = meant if meant.isprintable() and len(meant) < 60 else "O"
+    return zero_for_oxygen(position, f" Did you mean {shown}? If not, {otherwise}.")

@@ -1,0 +1,48 @@
+"""Reads a table's column of formulas, setting unreadable cells aside instead of stopping."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from elemap.chemistry.columns import read_column
+from elemap.chemistry.compositions import Compositions, offsets_of
+from elemap.chemistry.formula import FormulaError, FormulaOptions
+from elemap.chemistry.formula.options import DEFAULTS, OptionChanges
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`compositions` holds the cells where `readable` is true, in order and labelled.
+
+    `errors` and `notes` are keyed by a cell's place in the whole column.
+    """
+
+    compositions: Compositions
+    readable: NDArray[np.bool_]
+    errors: dict[int, FormulaError]
+    notes: dict[int, str]
+
+
+def read_formulas(
+    cells: Any,
+    variables: Mapping[str, Any] | None = None,
+    options: FormulaOptions = DEFAULTS,
+    **changes: Unpack[OptionChanges],
+) -> Reading:
+    """Read whatever `Compositions` takes, and report each cell that is not a formula.
+
+    A variable has one number, or one for each cell, where NaN or None is no value.
+
+    >>> reading = read_formulas(["NaCl", None, "Fe1-xO"], {"x": [None, None, 0.05]})
+    >>> reading.readable.tolist(), reading.errors[1].reason, reading.compositions[1]
+    ([True, False, True], 'it is empty.', Composition('Fe0.95O'))
+    """
+    column = read_column(cells, variables, replace(options, **changes), strict=False)
+    readable = column.sizes > 0
+    batch = Compositions.from_arrays(
+        column.elements, column.amounts, offsets_of(column.sizes[readable]), column.labels[readable]
+    )
+    return Reading(batch, readable, column.errors, column.notes)
