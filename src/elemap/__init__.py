@@ -3,45 +3,51 @@
 Names load on first use, so that importing the package costs neither Numba nor pandas.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from elemap.runtime.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from elemap import learn as learn
+    from elemap import plots as plots
     from elemap.chemistry.composition import Composition as Composition
     from elemap.chemistry.compositions import Compositions as Compositions
+    from elemap.chemistry.descriptors import describe as describe
     from elemap.chemistry.formula import FormulaError as FormulaError
+    from elemap.chemistry.formula import FormulaOptions as FormulaOptions
     from elemap.chemistry.formula import parse as parse
+    from elemap.chemistry.reading import read_formulas as read_formulas
+    from elemap.database.database import Database as Database
+    from elemap.files.metrics import read_metric as read_metric
+    from elemap.metric.index import Index as Index
+    from elemap.metric.matrix import cdist as cdist
+    from elemap.metric.matrix import paired_distances as paired_distances
+    from elemap.metric.matrix import pdist as pdist
+    from elemap.metric.pair import distance as distance
+    from elemap.metric.pair import explain as explain
+    from elemap.recommend.recommender import Recommender as Recommender
     from elemap.runtime.errors import InputError as InputError
-
-_HOMES = {
-    "Composition": "chemistry.composition",
-    "Compositions": "chemistry.compositions",
-    "Database": "database.database",
-    "FormulaError": "chemistry.formula",
-    "Index": "metric.index",
-    "InputError": "runtime.errors",
-    "Recommender": "recommend.recommender",
-    "cdist": "metric.matrix",
-    "describe": "chemistry.descriptors",
-    "distance": "metric.pair",
-    "explain": "metric.pair",
-    "paired_distances": "metric.matrix",
-    "parse": "chemistry.formula",
-    "pdist": "metric.matrix",
-}
-_SUBPACKAGES = ("learn", "plots")
-
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name in _SUBPACKAGES:
-        return import_module(f"elemap.{name}")
-    if name not in _HOMES:
-        raise AttributeError(f"module 'elemap' has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(f"elemap.{_HOMES[name]}"), name)
-    return value
-
-
-def __dir__() -> list[str]:
-    return [*_HOMES, *_SUBPACKAGES]
+else:
+    __getattr__, __dir__, __all__ = lazy_names(
+        __name__,
+        {
+            "Composition": "chemistry.composition",
+            "Compositions": "chemistry.compositions",
+            "Database": "database.database",
+            "FormulaError": "chemistry.formula",
+            "FormulaOptions": "chemistry.formula",
+            "Index": "metric.index",
+            "InputError": "runtime.errors",
+            "Recommender": "recommend.recommender",
+            "cdist": "metric.matrix",
+            "describe": "chemistry.descriptors",
+            "distance": "metric.pair",
+            "explain": "metric.pair",
+            "paired_distances": "metric.matrix",
+            "parse": "chemistry.formula",
+            "pdist": "metric.matrix",
+            "read_formulas": "chemistry.reading",
+            "read_metric": "files.metrics",
+        },
+        subpackages=("learn", "plots"),
+    )
