@@ -3,11 +3,14 @@
 import re
 import unicodedata
 
+from elemap.chemistry.elements import NUMBERS
 from elemap.chemistry.formula.errors import Refusal, UnknownWord
 from elemap.chemistry.formula.markup import unfenced
 
 _ORGANIC = re.compile(r"[MFE]A(?=[A-Z0-9().]|$)|[int]-?(?:Pr|Bu)|(?:Me|Et|Bu|Ph|Cp|Tf)(?![a-z])")
 _PLACEHOLDERS = re.compile(r"(?:Ln|An|REE?|TM|[AMRX])(?![a-z])")
+_CAPITALS = re.compile("[A-Z]{3,}(?![a-z])")
+_IDENTIFIER = re.compile("(?i)(?:mp|mvc|cod|icsd|oqmd|jvasp)[-_ :]?[0-9]+")
 _LOOKS_LATIN = dict(
     zip("АВСЕНІКМОРЅТХУасеіорхуΑΒΕΗΙΚΜΝΟΡΤΥΧΖ", "ABCEHIKMOPSTXYaceiopxyABEHIKMNOPTYXZ", strict=True)
 )
@@ -44,34 +47,40 @@ def no_value(name: str, position: int) -> Refusal:
 
 def unknown_word(text: str, word: str, start: int) -> Refusal:
     """Explain `word`, which begins at `start` and is neither an element nor a variable."""
-    following = text[start + len(word) : start + len(word) + 1]
-    organic = next((m for m in _ORGANIC.finditer(text) if m.start() - 1 <= start < m.end()), None)
+    end = start + len(word)
+    organic = _covering(_ORGANIC, text, start, end)
+    capitals = _covering(_CAPITALS, text, start, end)
     placeholder = _PLACEHOLDERS.match(text, start)
-    capitals = next(
-        (m for m in re.finditer("[A-Z]{3,}(?![a-z])", text) if m.start() <= start < m.end()), None
-    )
-    if re.fullmatch(r"(?i)(?:mp|mvc|cod|icsd|oqmd|jvasp)[-_ :]?[0-9]+", text):
+    if placeholder and capitals and len(placeholder[0]) == 1 and not capitals.endswith("O"):
+        placeholder = None
+    if _IDENTIFIER.fullmatch(text):
         reason = "it is a database identifier. Give the entry's formula."
-    elif re.search("[a-z]{4}", word) or (len(word) > 3 and following in ("", " ")):
+    elif len(word) > 4 or (len(word) > 3 and text[end : end + 1] in ("", " ")):
         reason = f"{word} is a name or label, not element symbols. Write a formula, such as Fe2O3."
     elif organic and not text.isupper():
-        reason = f"{organic[0]} abbreviates an organic group. Write out its atoms, as in CH3NH3."
-    elif (text.startswith("AI", start) and not text.isupper()) or text.startswith("AI2", start):
+        reason = f"{organic} abbreviates an organic group. Write out its atoms, as in CH3NH3."
+    elif text.startswith("AI2" if text.isupper() else "AI", start):
         reason = "AI has a capital I. Did you mean Al?"
-    elif word in ("X", "Z") and text[start - 1 : start] in ("O", "-", "+"):
-        reason = f"{word} is not an element. For an unknown amount write {word.lower()}, and give it a value."
-    elif capitals and not (
-        placeholder
-        and ((placeholder.start() == 0 and len(placeholder[0]) > 1) or capitals[0][-1] == "O")
-    ):
-        reason = f"{word} is not an element, so {capitals[0]} may be an abbreviation. Write the formula in full."
+    elif word[-1] == "l" and word[:-1] in NUMBERS:
+        reason = f"{word} is not an element. Did you mean {word[:-1]}I or {word[:-1]}1?"
+    elif word == "X" and text[start - 1 : start] in ("O", "-", "+"):
+        reason = "X is not an element. For an unknown amount write x, and give it a value."
     elif placeholder:
         reason = f"{placeholder[0]} is a placeholder, not an element. Name the element."
+    elif capitals:
+        reason = f"{word} is not an element, so {capitals} may be an abbreviation. Write it out."
     elif word == "T":
         reason = "T is not an element. For tritium add --tritium, or in Python tritium=True."
     else:
         reason = f"{word} is not an element."
-    return UnknownWord(reason, start, maybe_case=not (organic or placeholder or capitals))
+    return UnknownWord(
+        reason, start, maybe_case=not (organic or placeholder or (word == "T" and not capitals))
+    )
+
+
+def _covering(pattern: re.Pattern[str], text: str, start: int, end: int) -> str:
+    """Return the match of `pattern` that overlaps `text[start:end]`, if there is one."""
+    return next((m[0] for m in pattern.finditer(text) if m.start() < end and start < m.end()), "")
 
 
 def unknown_character(text: str, position: int) -> Refusal:

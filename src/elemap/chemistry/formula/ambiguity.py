@@ -7,12 +7,28 @@ from itertools import pairwise
 from elemap.chemistry.formula.errors import Refusal
 from elemap.chemistry.formula.markup import VACANCY, unfenced
 from elemap.chemistry.formula.options import PercentGroups
+from elemap.chemistry.formula.quick import WHOLE_LIMIT
 from elemap.chemistry.formula.tree import ANIONS, NONMETALS, Part, Unit
 
 _LIGANDS = frozenset(("O", "F", "Cl", "Br", "H", VACANCY))
 _LIGAND_WORD = re.compile(r"(?:F|Cl|Br|I|O|OH)[0-9.]*")
-_SMALL_GROUPS = re.compile("[CHDNOSF]{1,2}|[CHNOS]*C[CHNOS]*")
+_SMALL_GROUPS = (
+    "OH",
+    "OD",
+    "SH",
+    "CN",
+    "CO",
+    "NO",
+    "OF",
+    "SCN",
+    "NCS",
+    "OCN",
+    "NCO",
+    "COO",
+    "HCOO",
+)
 _SOLVENT = re.compile(r"\.[0-9]+(?:NH3|H2O2|CO2|CH3OH|C2H5OH)$")
+_PHASE_CODE = re.compile("(?:Bi|Tl|Hg|Y|La|Nd|Sm|Gd|Ba|Sr|Ca|Ru)[1-4]{3,4}")
 _PLAIN_DECIMAL = re.compile(r"(?:[1-9][0-9]*)?\.[1-9][0-9]?")
 
 
@@ -22,6 +38,7 @@ def check(part: Part) -> None:
         _check_spaces(units)
     if "." in part.text or "/" in part.text:
         _check_joins(part)
+    _check_last_number(part)
     for index, unit in enumerate(units):
         if index and not unit.symbol and not unit.written:
             _check_aside(unit, units[0], last=unit is units[-1])
@@ -36,7 +53,7 @@ def settle_percent_groups(part: Part, choice: PercentGroups | None) -> None:
     if total == 1 and len(groups) < len(part.units):
         # Fractions say the same of an alloy, as in (CoCrFeNi)0.9Al0.1.
         groups = [group for group in groups if not group.content.keys() & ANIONS]
-    elif abs(total - 100) * 2 > 1:
+    elif abs(total - 100) > 1:
         return
     for group in groups:
         atoms = sum(group.content.values())
@@ -51,6 +68,29 @@ def settle_percent_groups(part: Part, choice: PercentGroups | None) -> None:
                 'percent_groups="share" or "multiply".',
                 group.written_at,
             )
+
+
+def _check_last_number(part: Part) -> None:
+    """Refuse Bi2212, ZnO500, Ni80/20 and CuSO45H2O, whose numbers are not just amounts."""
+    *others, last = part.units
+    if not others and _PHASE_CODE.fullmatch(part.text):
+        reason = "the number looks like the code of a phase. Write the formula in full."
+    elif "/" in last.written and re.fullmatch("[0-9]{2}/[0-9]{1,2}", last.written):
+        if sum(map(int, last.written.split("/"))) != 100:
+            return
+        reason = "the fraction looks like a ratio of two parts. Give each element its amount."
+    elif last.symbol in ANIONS and last.written.isdigit() and last.amount >= WHOLE_LIMIT:
+        if not others or last.amount < 100 * sum(unit.amount for unit in others):
+            return
+        reason = f"the number looks like a label or a temperature. If not, write {last.amount}.0."
+    elif part.text.endswith("H2O") and len(others) > 1:
+        last = others[-2]
+        if last.symbol not in ANIONS | {""} or not re.fullmatch("[0-9]{2,3}", last.written):
+            return
+        reason = "a dot seems to be missing before the water, as in CuSO4·5H2O. If not, write H2O1."
+    else:
+        return
+    raise Refusal(reason, last.written_at)
 
 
 def _check_spaces(units: list[Unit]) -> None:
@@ -114,6 +154,6 @@ def _check_aside(group: Unit, first: Unit, last: bool) -> None:
             "Give its amount, or remove it.",
             group.first.start,
         )
-    acronym = last and inside.isalpha() and inside.isupper() and not _SMALL_GROUPS.fullmatch(inside)
+    acronym = last and inside.isalpha() and inside.isupper() and inside not in _SMALL_GROUPS
     if acronym and (group.first.spaced or inside[0] == first.text[0]):
         raise Refusal(f"{group.text} looks like a short name. Remove it.", group.first.start)

@@ -75,6 +75,10 @@ class Arithmetic:
         """Tell whether a variable, or a bracket of arithmetic with one, stands at `index`."""
         return any(t.kind == VARIABLE for t in self.bracketed(index) or [self.tokens[index]])
 
+    def names_since(self, index: int) -> set[str]:
+        """Return the variables that were read from `index` on."""
+        return {token.text for token in self.tokens[index : self.index] if token.kind == VARIABLE}
+
     def subscript(self) -> Exact:
         """Read a fenced subscript."""
         self.take()
@@ -91,7 +95,7 @@ class Arithmetic:
         while self.token.kind in SIGNS:
             sign = self.take()
             term = self.term()
-            if any(token.kind == VARIABLE for token in self.tokens[first : self.index]):
+            if self.names_since(first):
                 value = self.add(value, sign, term)
             elif sign.kind != "±":
                 raise Refusal("the amount is a range or a charge. Give one number.", sign.start)

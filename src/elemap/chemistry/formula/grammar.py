@@ -7,8 +7,9 @@ unit    = (element | vacancy | "(" mixture ")") [mark] [amount] [mark]
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 
-from elemap.chemistry.formula import advice, ambiguity, mixtures, typos
+from elemap.chemistry.formula import ambiguity, misplaced, mixtures, typos
 from elemap.chemistry.formula.arithmetic import SIGNS, Arithmetic, Exact
 from elemap.chemistry.formula.errors import Refusal
 from elemap.chemistry.formula.markup import END_SUB, SUB, VACANCY, unfenced
@@ -29,6 +30,9 @@ from elemap.chemistry.formula.tree import ANIONS, Part, Unit, add_up
 _SEPARATORS = frozenset("·.-+:@,")
 _UNIT_STARTS = frozenset((ELEMENT, VACANCY, *CLOSING))
 _AMOUNT_STARTS = frozenset((NUMBER, VARIABLE, SUB, "Σ", *CLOSING))
+_BEFORE_AMOUNT = frozenset((ELEMENT, SUB, "(", *CLOSING.values()))
+# No second formula of a mixture begins with one of these.
+_LAST_ANIONS = frozenset(("O", "F", "Cl", "Br", "I", "N"))
 # (I) and (V) also spell elements. They are oxidation states after elements that have those.
 _SHORT_STATES = {
     "I": ("Cu", "Ag", "Au", "Hg", "In", "Tl"),
@@ -45,6 +49,8 @@ class Grammar(Arithmetic):
         super().__init__(tokenize(source.text, variables, options.tritium), variables)
         self.source = source
         self.options = options
+        self._has_coefficients = False
+        self._coefficient_names: set[str] = set()
 
     def read(self) -> dict[str, Exact]:
         """Return the amount of each element, and of vacancies."""
@@ -57,14 +63,15 @@ class Grammar(Arithmetic):
         while self.token.kind in _SEPARATORS:
             parts.append(self._part(self.take(), depth))
         if self.token.kind != (CLOSING[opening.kind] if opening else END):
-            raise self._out_of_place(opening)
+            raise misplaced.out_of_place(self, opening)
         self.take()
+        typed = [] if self.options.literal else parts
+        for part in typed:
+            typos.check(part)
         mixtures.check(parts, self.source, in_brackets=opening is not None)
-        if not self.options.literal:
-            for part in parts:
-                typos.check(part)
-                ambiguity.check(part)
-                ambiguity.settle_percent_groups(part, self.options.percent_groups)
+        for part in typed:
+            ambiguity.check(part)
+            ambiguity.settle_percent_groups(part, self.options.percent_groups)
         return add_up(parts)
 
     def _part(self, separator: Token | None, depth: int) -> Part:
@@ -73,7 +80,10 @@ class Grammar(Arithmetic):
         if lead.kind == SUB and separator:
             coefficient = self.subscript()
         elif self.at_term():
+            first = self.index
             coefficient = self.term()
+            self._has_coefficients = True
+            self._coefficient_names |= self.names_since(first)
             if coefficient < 0:
                 raise Refusal("the amount is negative.", lead.start)
             if re.match("0[0-9]", lead.text) and not self.options.literal:
@@ -83,12 +93,12 @@ class Grammar(Arithmetic):
         start = self.token.start
         units = []
         while self.token.kind in _UNIT_STARTS:
-            units.append(self._unit(coefficient is not None, depth))
+            units.append(self._unit(depth))
         if not units:
-            raise self._no_formula(separator, lead)
+            raise misplaced.no_formula(self, separator, lead)
         return Part(separator, coefficient, units, self._since(start))
 
-    def _unit(self, in_mixture: bool, depth: int) -> Unit:
+    def _unit(self, depth: int) -> Unit:
         if self.bracketed(self.index):
             raise Refusal(
                 "a number in brackets could be a crystal face, a charge, a label or an amount. "
@@ -106,7 +116,7 @@ class Grammar(Arithmetic):
         if self.token.kind in (MARK, "("):
             self._skip_oxidation_state(unit)
         if self.token.kind in _AMOUNT_STARTS:
-            self._amount(unit, in_mixture)
+            self._amount(unit)
         if self.token.kind == MARK:
             self.take()
         return unit
@@ -125,7 +135,7 @@ class Grammar(Arithmetic):
             self.source.note(f"({self.peek().text}) is read as an oxidation state")
             self.move(self.index + 3)
 
-    def _amount(self, unit: Unit, in_mixture: bool) -> None:
+    def _amount(self, unit: Unit) -> None:
         first = self.token
         if "Σ" in (first.kind, self.peek().kind) and first.kind in ("Σ", SUB):
             self._check_site_total(unit)
@@ -138,7 +148,7 @@ class Grammar(Arithmetic):
                 return
             unit.amount = self.term()
         else:
-            unit.amount = self._open_sum(unit, in_mixture)
+            unit.amount = self._open_sum(unit)
         unit.written, unit.written_at = self._since(first.start), first.start
         if unit.amount < 0:
             raise Refusal(f"the amount of {unfenced(unit.text)} is negative.", first.start)
@@ -148,42 +158,46 @@ class Grammar(Arithmetic):
                 "Remove the space, or write · between two formulas.",
                 first.start,
             )
+        if first.spaced and self.token.kind == END:
+            self.source.note("the number after the last space is read as an amount")
         if "." in unit.written:
             self._skip_uncertainty()
 
-    def _open_sum(self, unit: Unit, in_mixture: bool) -> Exact:
+    def _open_sum(self, unit: Unit) -> Exact:
         """Read an amount such as 2-x, where a sign may instead begin a mixture's next part."""
         value = self.term()
         while self.token.kind in SIGNS:
             back, sign = self.index, self.take()
-            if not self.at_term():
+            term = self.term() if self.at_term() else None
+            if term is None or not self._continues_amount(unit, back):
                 self.move(back)
                 break
-            term = self.term()
-            varies = any(token.kind == VARIABLE for token in self.tokens[back : self.index])
-            if not varies:
-                # The 1 of O3n+1 is part of the amount; the 20 of Sx-20P2S5 is not.
-                varies = self.tokens[back - 1].kind == VARIABLE and not in_mixture
-            new_formula = (
-                (unit.symbol in ANIONS or not unit.symbol)
-                and self.token.kind in _UNIT_STARTS
-                and self._next_element() not in ANIONS
-            )
-            if not varies or (new_formula and in_mixture):
-                self.move(back)
-                break
-            if new_formula and unit.symbol and self.token.kind == ELEMENT:
-                raise Refusal(
-                    f"{sign.text} could be part of an amount or join two formulas. "
-                    "Put the amount in brackets, as in O(1-x), or give each formula a coefficient.",
-                    sign.start,
-                )
             value = self.add(value, sign, term)
         return value
 
-    def _next_element(self) -> str:
-        rest = (self.tokens[index] for index in range(self.index, len(self.tokens)))
-        return next((token.text for token in rest if token.kind == ELEMENT), "")
+    def _continues_amount(self, unit: Unit, sign: int) -> bool:
+        """Tell whether the term just read after the token at `sign` is part of `unit`'s amount."""
+        names = self.names_since(sign)
+        if not names:
+            # The 1 of O3n+1 is part of the amount; the 20 of 80GeSx-20LiI is not.
+            return self.tokens[sign - 1].kind == VARIABLE and not self._has_coefficients
+        if self.token.kind not in _UNIT_STARTS or names == {"δ"}:
+            return True
+        # What one site loses another gains, as in S4-xOx.
+        partner = any(
+            token.text in names and before.kind in _BEFORE_AMOUNT
+            for before, token in pairwise(self.tokens[self.index :])
+        )
+        if names & self._coefficient_names:
+            if not partner:
+                return False
+        elif partner or self.token.text in _LAST_ANIONS or unit.symbol not in ANIONS | {""}:
+            return True
+        raise Refusal(
+            f"{self.tokens[sign].text} could be part of an amount or join two formulas. "
+            "Put the amount in brackets, as in O(1-x), or write · between the formulas.",
+            self.tokens[sign].start,
+        )
 
     def _skip_uncertainty(self) -> None:
         inside = self.bracketed(self.index)
@@ -206,42 +220,3 @@ class Grammar(Arithmetic):
 
     def _since(self, start: int) -> str:
         return self.source.text[start : self.token.start].rstrip()
-
-    def _no_formula(self, separator: Token | None, lead: Token) -> Refusal:
-        before = self.tokens[self.index - 1] if self.index else self.token
-        if any(token.kind == ":" for token in self.tokens[: self.index - 1]):
-            return advice.no_dopant_amount(lead.start)
-        if separator and separator.kind in "+-":
-            previous = self.tokens[self.tokens.index(separator) - 1]
-            ends = self.token is lead and previous.kind == NUMBER
-            if ends or (previous.kind == ELEMENT and self.token is lead and separator.kind == "+"):
-                return mixtures.charge_or_amount(separator)
-            if previous.kind == NUMBER and lead.kind == NUMBER:
-                return Refusal("the amount is a range or a charge. Give one number.", lead.start)
-        if self.token is not lead:
-            return Refusal("the number has no element to count.", lead.start)
-        if separator:
-            return Refusal(f"no formula follows {separator.text}.", separator.start)
-        if before.kind in CLOSING and self.token.kind in CLOSING.values():
-            return Refusal("the brackets are empty.", before.start)
-        return self._out_of_place(before if before.kind in CLOSING else None)
-
-    def _out_of_place(self, opening: Token | None) -> Refusal:
-        token = self.token
-        if token.kind == END:
-            if opening:
-                return Refusal(f"the bracket {opening.text} is never closed.", opening.start)
-            reason = "it holds no element."
-        elif token.kind in CLOSING.values():
-            reason = f"the bracket {token.text} " + (
-                f"does not match {opening.text}." if opening else "was never opened."
-            )
-        elif token.kind == NUMBER and token.text[0] == "." and not token.spaced:
-            reason = "the number has two decimal points. Write · between two formulas."
-        elif token.kind in (NUMBER, SUB) and self.index:
-            reason = "two amounts stand in a row. Put each straight after its element."
-        elif token.kind == "/":
-            reason = "/ joins phases without proportions. Write them, as in 0.9LiFePO4·0.1C."
-        else:
-            reason = f"{unfenced(token.text) or 'the subscript'} is out of place."
-        return Refusal(reason, token.start)

@@ -47,9 +47,10 @@ _ABBREVIATIONS = """
     ZnAc2 YBaCuO BiSrCaCuO LaSrMnO LaCaMnO InGaZnO InGaAs AlGaAs InAlAs InGaAsP InGaP AlGaInP InGaN
     AlGaN AlInN HgCdTe CdZnTe CuInGaSe CuZnSnS NdFeB CoFeB
 """
-_GRADES = (
-    "Ti64 Ti6Al4V Ti6Al7Nb Ti13Nb13Zr AlSi10Mg AlSi7Mg AlSi9Cu3 CuZn37 CuZn30 CuZn40 In718 In625"
-)
+_GRADES = """
+    Ti64 Ti6Al4V Ti6Al7Nb Ti13Nb13Zr Ti5Al2.5Sn Ti3Al2.5V Ti6Al2Sn4Zr2Mo
+    AlSi10Mg AlSi7Mg AlSi9Cu3 CuZn37 CuZn30 CuZn40 In718 In625
+"""
 _MISCASED = """
     CaCO3 SrCO3 BaCO3 Li2CO3 Na2CO3 K2CO3 NaHCO3
 """
@@ -74,7 +75,7 @@ LISTED: dict[str, str] = {
 _LIGANDS = ("NCS", "SCO", "CCO", "COF", "NNO", "COO")
 
 _SLIPS = {
-    r"CI(?![a-z])": "CI has a capital I. Did you mean Cl? For carbon and iodine write C1I.",
+    r"CI(?![a-z]|[0-9]*\(?(?:N|F|Cl)|4$)": "CI has a capital I. Did you mean Cl? For carbon and iodine write C1I.",
     r"CO(?:[23]O[0-9]|O2|0\.[0-9]+(?=.*O))": "CO has a capital O. Did you mean Co? If not, write C1O.",
     r"(?:II|IV|(?<=Cr|Mo|Te|Se|Re)VI|(?<=[UW])VI)(?![a-z])": (
         "{} may be an oxidation state. Put it in brackets, as in Fe(III), or write each amount."
@@ -85,11 +86,33 @@ _SLIPS = {
         "{} names a rare radioactive element. Did you mean capitals, as in PO4, NO3, NH4 or CN? "
         "If not, write its amount with a decimal point."
     ),
+    r"(?:SI|NI|NB|CU|PB)(?=[0-9.]*O[0-9])": "{} is in capitals. If it is two elements, put a 1 between.",
+    r"(?<![0-9.])1O(?=[A-Z])": "1O has the letter O. Did you mean 10? If not, drop the 1.",
+    r"Cn(?=H[0-9]*n)": "Cn is copernicium. For n atoms of carbon write C(n).",
     r"^No ?\.": "it is a label, not a formula.",
 }
 _SLIP = re.compile("|".join(f"({pattern})" for pattern in _SLIPS))
 # Every slip holds one of these, so that quick readers need look for nothing else.
-WATCHED_PAIRS = ("CI", "CO", "II", "IV", "VI", "OY", "OP", "Ac", "Po", "No", "Nh", "Cn")
+WATCHED_PAIRS = [
+    "CI",
+    "CO",
+    "II",
+    "IV",
+    "VI",
+    "OY",
+    "OP",
+    "SI",
+    "NI",
+    "NB",
+    "CU",
+    "PB",
+    "1O",
+    "Ac",
+    "Po",
+    "No",
+    "Nh",
+    "Cn",
+]
 _WATCHED = re.compile("|".join(WATCHED_PAIRS))
 
 _ACRONYM = re.compile(r"(?![HK][CHNOS]+$|[CHNO]*COO|[CHNO]+H$)[A-Z]{4,}|[A-Z]{2,}[0-9]{3,}")

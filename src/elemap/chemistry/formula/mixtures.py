@@ -21,7 +21,7 @@ def check(parts: list[Part], source: Source, in_brackets: bool) -> None:
     """Refuse `parts` unless each counts as many times as its coefficient says, or once."""
     if len(parts) == 1:
         if parts[0].coefficient is not None:
-            _check_lone_coefficient(parts[0])
+            _check_lone_coefficient(parts[0], in_brackets)
         return
     separators = [part.separator for part in parts if part.separator]
     first = separators[0]
@@ -53,20 +53,25 @@ def charge_or_amount(sign: Token) -> Refusal:
     )
 
 
-def _check_lone_coefficient(part: Part) -> None:
-    """Refuse 63Sn37Pb and 75Li2S25P2S5, whose numbers stand before what they count."""
+def _check_lone_coefficient(part: Part, in_brackets: bool) -> None:
+    """Refuse 63Sn37Pb, 75Li2S25P2S5 and (18O), whose first number multiplies no whole formula."""
     if not part.coefficient:
         raise typos.zero_for_oxygen(max(part.start - 1, 0))
     symbols = [unit.symbol for unit in part.units if unit.symbol]
-    total = (part.coefficient or 0) + sum(unit.amount for unit in part.units[:-1] if unit.written)
-    if len(part.units) > 1 and (
-        len(set(symbols)) < len(symbols)
-        or not part.symbols & NONMETALS
-        or total in (1, 100)
-        or (part.coefficient > _LARGEST_MOLE_COUNT and any(u.amount > 9 for u in part.units))
-    ):
+    total = part.coefficient + sum(unit.amount for unit in part.units[:-1] if unit.written)
+    large = part.coefficient > _LARGEST_MOLE_COUNT
+    if len(part.units) == 1:
+        doubtful = bool(symbols) and (large or in_brackets)
+    else:
+        doubtful = (
+            len(set(symbols)) < len(symbols)
+            or not part.symbols & NONMETALS
+            or total in (1, 100)
+            or (large and any(unit.amount > _LARGEST_MOLE_COUNT for unit in part.units))
+        )
+    if doubtful:
         raise Refusal(
-            "the numbers may stand before what they count, as in an alloy grade or a mixture. "
+            "the first number may belong to an alloy grade, an isotope or one part of a mixture. "
             "Put each amount after its element, or · between formulas.",
             0,
         )
@@ -102,7 +107,8 @@ def _check_dots(parts: list[Part]) -> None:
         written = unfenced(last.written)
         if dot and written.isdigit() and right.coefficient is not None and not dot.spaced:
             metal = last.symbol and last.symbol not in NONMETALS | {VACANCY}
-            if written == "0" or ((metal or written == "1") and right.text not in _WATER):
+            unlikely = metal or written == "1" or len(right.symbols) == 1
+            if written == "0" or (unlikely and right.text not in _WATER):
                 raise Refusal(
                     "the dot could be a decimal point. Write decimals with a full stop, "
                     "or put spaces around a dot between formulas.",
@@ -117,13 +123,14 @@ def _check_blend(parts: list[Part], sign: Token) -> None:
         return
     elemental = [len(part.symbols) == 1 for part in parts]
     last = first.units[-1]
+    ion = elemental[0] or (last.symbol and last.symbol not in NONMETALS and not first.coefficient)
+    if sign.kind == "+" and not sign.spaced and last.written and ion:
+        raise charge_or_amount(sign)
     if first.coefficient is None:
         if sign.kind == ":":
             if elemental[1]:
                 raise advice.no_dopant_amount(second.start)
         elif second.coefficient is not None and not sign.spaced:
-            if sign.kind == "+" and last.written and last.symbol not in NONMETALS:
-                raise charge_or_amount(sign)
             if sign.kind == "-" and "." in last.written:
                 raise Refusal("the amount is a range. Give one number.", sign.start)
             if not last.written and not all(elemental) and last.symbol not in NONMETALS:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Unpack
 
 from elemap.chemistry.composition import MAX_AMOUNT, MIN_AMOUNT, Composition
+from elemap.chemistry.elements import NUMBERS
 from elemap.chemistry.formula import advice
 from elemap.chemistry.formula.conventions import apply_conventions
 from elemap.chemistry.formula.errors import FormulaError, Refusal, UnknownWord
@@ -24,6 +25,7 @@ from elemap.chemistry.formula.quick import read_plain
 from elemap.chemistry.formula.source import Source
 
 _OXIDATION_STATE = re.compile(rf"\([IV]+\)|{SUP}[^{END_SUP}]*{END_SUP}")
+_TWO_LETTER_SYMBOL = re.compile("|".join(symbol for symbol in NUMBERS if len(symbol) == 2))
 _WORD = re.compile(r"(?:^|[-+·:(\[{ ])[0-9.x ]*(?P<word>[A-Z][A-Za-z]{2,})(?=$|[-+·:)\]} ])")
 
 
@@ -89,6 +91,8 @@ def _read_as_typed(
     for name, value in stated.items():
         if values.get(name, value) != value:
             raise Refusal(f"it says {name} = {value:g}, but {name} is given as {values[name]:g}.")
+        if name not in _TWO_LETTER_SYMBOL.sub("", source.text):
+            raise Refusal(f"it gives {name} a value, but no amount uses it. Write ({name}) there.")
     values = {**values, **stated}
     typed = source.text
     case = case_of(typed)
@@ -112,7 +116,11 @@ def _read_as_typed(
             ) from None
         source.text = ways[0]
         source.note(f"the letter case is read as {unfenced(ways[0])}")
-        amounts = _read(source, values, options)
+        try:
+            apply_conventions(source, literal=False)
+            amounts = _read(source, values, options)
+        except Refusal:
+            raise refusal from None
     _refuse_lookalikes(source.text)
     return amounts
 

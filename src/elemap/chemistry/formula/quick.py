@@ -16,7 +16,9 @@ _split = re.compile(r"([A-Z][a-z]?|[()])").split
 _decimal = re.compile(r"(?:0|[1-9][0-9]{0,5})\.[0-9]{1,12}").fullmatch
 _watched = re.compile("|".join(WATCHED_PAIRS)).search
 _solvent = re.compile(r"\.[0-9]+\(?(?:H2|NH|C[OH2])").search
-_doubtful_bracket = re.compile(r"\((?:[A-Za-z]{3,}|[A-Z][a-z]?[0-9.]*|)\)|\((?:[0-9.(])").search
+_doubtful_bracket = re.compile(
+    r"(?<!\(OH)\)$|\((?:[A-Za-z]{3,}|[A-Z][a-z]?[0-9.]*|)\)|\((?:[0-9.(])"
+).search
 _whole = {"": 1.0, **{str(amount): float(amount) for amount in range(1, WHOLE_LIMIT)}}.get
 
 
@@ -55,7 +57,7 @@ def read_plain(text: str) -> dict[str, float] | None:
             outside, amounts = None, outside
         else:
             return None
-    if decimals and (repeats or _solvent(text)):
+    if (decimals and (repeats or text[-2] == "0" or _solvent(text))) or text.endswith("H2O"):
         return None
     # A bracket in a formula of about 100 atoms or more may be a percentage.
     if "(" in text and (

@@ -21,7 +21,7 @@ _EXACT = 2**53
 _HASHES = 1 << 16
 _DEPTH = 4
 _OPEN, _CLOSE, _POINT, _ZERO, _NINE, _TWO = b"().092"
-_A, _C, _H, _N, _Z, _LOWER_A, _LOWER_Z = b"ACHNZaz"
+_A, _C, _H, _N, _O, _Z, _LOWER_A, _LOWER_Z = b"ACHNOZaz"
 
 
 def scan(texts: list[str]) -> tuple[Counts, Bytes, NDArray[np.float64]]:
@@ -29,7 +29,7 @@ def scan(texts: list[str]) -> tuple[Counts, Bytes, NDArray[np.float64]]:
     joined = "\0".join(texts)
     if joined.count("\0") >= len(texts):
         joined = "\0".join(["" if "\0" in text else text for text in texts])
-    data = np.frombuffer(joined.encode("ascii", "replace") + b"\0\0", np.uint8)
+    data = np.frombuffer(joined.encode("ascii", "replace") + b"\0\0\0", np.uint8)
     sizes = np.zeros(len(texts), np.int64)
     elements, amounts = np.empty(len(data), np.uint8), np.empty(len(data))
     count = _scan(data, *_tables(), MAX_PLAIN_LENGTH, WHOLE_LIMIT, sizes, elements, amounts)
@@ -80,6 +80,9 @@ def _scan(
             decimals |= byte == _POINT
             doubtful |= watched[byte, data[end + 1]] != 0
             end += 1
+        # Endings such as 0.102 for 0.1O2, and O45H2O for O4·5H2O.
+        doubtful |= decimals and data[end - 2] == _ZERO
+        doubtful |= data[end - 3] == _H and data[end - 2] == _TWO and data[end - 1] == _O
         end += 1
         if doubtful or not lower or listed[code] or end - start > max_length:
             continue
@@ -130,7 +133,7 @@ def _read_terms(
             continue
         if byte == (_CLOSE if depth else 0):
             first, total = levels[depth, 0], levels[depth, 1]
-            if levels[depth, 2] and (total == _UNIT or 99 * _UNIT < total < 101 * _UNIT):
+            if levels[depth, 2] and (total == _UNIT or 99 * _UNIT <= total <= 101 * _UNIT):
                 return 0  # Percentages.
             if not depth:
                 return terms

@@ -12,11 +12,12 @@ from elemap.chemistry.formula.markup import END_SUB, END_SUP, SUB, SUP, VACANCY,
 ELEMENT, NUMBER, VARIABLE, MARK, END = "element", "number", "variable", "mark", "end"
 CLOSING = {"(": ")", "[": "]", "{": "}"}
 
+_STATE = "(?:I{2,3}|IV|VI{1,3}|[1-8]?[-+]|[-+][1-8])"
 _TOKEN = re.compile(
     rf"""(\ *)(?:
         (?P<word>[A-Z][a-z]*|[a-z]+|[α-ω])
       | (?P<number>(?:[0-9]+(?:\.[0-9]+)?|(?<!{END_SUB})\.[0-9]+)(?:e[-+]?[0-9]+|E[-+][0-9]+)?)
-      | (?P<mark>\((?:I{{2,3}}|IV|VI{{1,3}}|[1-8]?[-+]|[-+][1-8])\))
+      | (?P<mark>\({_STATE}\)|\[{_STATE}\]|\{{{_STATE}\}})
       | (?P<raised>{SUP}[^{END_SUP}]*{END_SUP})
       | (?P<sign>[-+±/·.,:@=Σ()\[\]{{}}{SUB}{END_SUB}{VACANCY}])
       | (?P<other>[^ ])

@@ -1,12 +1,14 @@
 """Refuses a zero that is evidently the letter O."""
 
 import re
+from fractions import Fraction
 from itertools import pairwise
 
 from elemap.chemistry.formula.errors import Refusal
 from elemap.chemistry.formula.tree import Part
 
 _OXIDE_DIGITS = re.compile("([2-9]|[1-9][0-9])0([1-9][0-9]?)")
+_DECIMAL_OXIDE = re.compile(r"([0-9]\.[0-9]?[1-9])0[2-4]")
 _FORM_M2O = frozenset(("H", "Li", "Na", "K", "Rb", "Cs", "Cu", "Ag", "Tl", "N"))
 
 
@@ -27,6 +29,11 @@ def check(part: Part) -> None:
         if digits and all(unit.amount > 10 * other.amount for other in units if other is not unit):
             raise _suggest(part, unit.written_at + digits.end(1), f"write {written}.0")
     last = units[-1]
+    # The metals of LiNi0.8Co0.1Mn0.102 add up to a whole number without the last two digits.
+    if not oxide and (tail := _DECIMAL_OXIDE.fullmatch(last.written)) and len(units) > 2:
+        metals = sum(unit.amount for unit in units[:-1]) + Fraction(tail[1])
+        if metals.denominator == 1 and len(units) > metals:
+            raise _suggest(part, last.written_at + tail.end(1), f"write {last.written}0")
     # Cu20 alone, or the H20 of CuSO4.5H20.
     after_stop = len(units) > 1 and last.symbol == "H" and oxide and "." in units[-2].written
     if last.written == "20" and (after_stop or (len(units) == 1 and last.symbol in _FORM_M2O)):
