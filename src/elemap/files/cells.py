@@ -38,6 +38,11 @@ def text_in(cells: "pd.Series[Any]") -> Any:
     return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
 
 
+def sample_of(cells: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Return up to 200 cells, evenly spread."""
+    return cells.iloc[:: len(cells) // 200 + 1]
+
+
 def looks_like_formula(text: str) -> bool:
     """Say whether `text` was meant as a formula, which a mistyped or unfinished one also was."""
     text = _MARKUP.sub("", text.strip())

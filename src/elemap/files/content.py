@@ -9,6 +9,8 @@ from pathlib import Path
 from elemap.runtime.errors import InputError
 
 MAX_BYTES = 2**30
+# Given more to choose from, a detector takes the lone · of CuSO4·5H2O for another character.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252", "gb18030", "cp932")
 
 
 def read_content(path: Path | None, limit: int = MAX_BYTES) -> bytes:
@@ -50,13 +52,13 @@ def check_size(size: int, limit: int) -> None:
 
 
 def decode(content: bytes) -> str:
-    """Return the text of a file in UTF-8, UTF-16 or the Western Windows encoding."""
-    from charset_normalizer import from_bytes
+    """Return the text of a file in UTF-8, UTF-16, or Western, Chinese or Japanese Windows text."""
+    import chardet
 
-    # Left a free choice, any detector takes the lone · of CuSO4·5H2O for an Asian character.
-    # Formulas look like noise to it, so no amount of noise rules an encoding out.
-    encodings = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
-    match = from_bytes(content, cp_isolation=encodings, threshold=10).best()
-    if match is None or "\0" in (text := str(match)):
-        raise InputError("it is not text in a known encoding. Save it as UTF-8.")
-    return text
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
+    try:
+        if found["encoding"] and "\0" not in (text := content.decode(found["encoding"])):
+            return text
+    except UnicodeDecodeError:
+        pass
+    raise InputError("it is not text in a known encoding. Save it as UTF-8.")

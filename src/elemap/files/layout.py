@@ -132,7 +132,7 @@ def _kind(cell: str) -> _Kind:
 
 
 def _usual_kind(kinds: Sequence[_Kind]) -> _Kind:
-    counts = Counter(kind for kind in kinds if kind is not _Kind.BLANK)
+    counts = Counter[_Kind](kind for kind in kinds if kind is not _Kind.BLANK)
     kind = max((_Kind.NUMBER, _Kind.ONE_CASE, _Kind.FORMULA), key=counts.__getitem__)
     if not counts:
         return _Kind.BLANK

@@ -30,16 +30,17 @@ def json_table(text: str, name: str) -> Table:
             if line.strip():
                 items.append(decoder.decode(line))
                 numbers.append(lines_above + 1)
+        table = _list_table(items, name)
+        return replace(table, numbers=np.array(numbers)[table.numbers - 1], unit="line")
     except json.JSONDecodeError as error:
         place = f"line {lines_above + error.lineno}, column {error.colno}"
         raise InputError(f"{place} is not valid JSON: {error.msg}.") from None
     except InputError:
         raise
+    except UnicodeEncodeError:
+        raise InputError("it holds half of a \\u escape pair. Export it again.") from None
     except (RecursionError, ValueError):
         raise InputError("its JSON is nested too deeply, or holds too long a number.") from None
-    table = _list_table(items, name)
-    lines = np.array(numbers)[table.numbers - 1]
-    return replace(table, numbers=lines, unit="line")
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -91,8 +92,5 @@ def _list_table(items: list[Any], name: str) -> Table:
 
 
 def _columns_table(columns: Mapping[str, Sequence[Any]], name: str) -> Table:
-    try:
-        frame = pd.DataFrame({key: typed_column(cells) for key, cells in columns.items()})
-    except UnicodeEncodeError:
-        raise InputError("it holds half of a \\u escape pair. Export it again.") from None
+    frame = pd.DataFrame({key: typed_column(cells) for key, cells in columns.items()})
     return Table.of(frame, name, "record")

@@ -135,7 +135,7 @@ def _plain(value: Any) -> Any:
 
 
 def arrow_table(frame: pd.DataFrame) -> pa.Table:
-    """Return `frame` as Arrow. A column of mixed types becomes text; repeated names are numbered."""
+    """Return `frame` as Arrow. Columns of mixed types become text; repeated names get numbers."""
 
     def column(cells: "pd.Series[Any]") -> Any:
         mixed = ("mixed", "mixed-integer", "unknown-array")

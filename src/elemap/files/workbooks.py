@@ -33,7 +33,8 @@ def workbook_table(content: bytes, name: str, sheet: str | int | None) -> Table:
             and about.visible == calamine.SheetVisibleEnum.Visible
         ]
         wanted = visible if sheet is None else [_find_sheet(book.sheet_names, sheet)]
-        chosen = next((s for s in map(book.get_sheet_by_name, wanted) if s.end), None)
+        sheets = (book.get_sheet_by_name(each, load_merged_cells=False) for each in wanted)
+        chosen = next((each for each in sheets if each.end), None)
         if chosen is None or chosen.end is None:
             raise InputError("it is empty." if sheet is None else f"sheet {sheet!r} is empty.")
         check_grid(chosen.end[0] + 1, chosen.end[1] + 1)

@@ -5,6 +5,7 @@ import math
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import xlsxwriter
 from xlsxwriter.exceptions import XlsxFileError
@@ -47,15 +48,18 @@ def _fill(book: Any, frame: pd.DataFrame) -> None:
                 "characters that a cell holds. Write .csv or .parquet."
             )
         if text.startswith("<r>") and text.endswith("</r>"):
-            text += " "  # XlsxWriter would take it for its own markup, and not escape it.
-        sheet.write_string(row, column, text, style)
+            # In one piece, XlsxWriter would take it for its own markup and not escape it.
+            sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+        else:
+            sheet.write_string(row, column, text, style)
 
     def write_other(row: int, column: int, cell: Any) -> None:
         style = next((style for kind, style in times.items() if isinstance(cell, kind)), None)
-        if pd.api.types.is_bool(cell):
+        cell = cell.item() if isinstance(cell, np.number | np.bool_) else cell
+        if isinstance(cell, bool):
             sheet.write_boolean(row, column, bool(cell))
-        elif (pd.api.types.is_float(cell) and math.isfinite(cell)) or (
-            pd.api.types.is_integer(cell) and abs(cell) < 10**15  # Excel keeps 15 digits.
+        elif (isinstance(cell, float) and math.isfinite(cell)) or (
+            isinstance(cell, int) and abs(cell) < 10**15  # Excel keeps 15 digits.
         ):
             sheet.write_number(row, column, cell)
         elif style and not getattr(cell, "tzinfo", None) and getattr(cell, "year", 1900) >= 1900:

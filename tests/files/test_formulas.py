@@ -1,0 +1,172 @@
+import logging
+import subprocess
+import sys
+
+import pandas as pd
+import polars as pl
+import pytest
+from pymatgen.core import Composition
+
+from elemap.chemistry.compositions import Compositions
+from elemap.files.formulas import read_formula_table
+from elemap.runtime.errors import InputError
+
+SALTS = [{"Na": 1, "Cl": 1}, {"Fe": 2, "O": 3}]
+
+
+def amounts(found):
+    return [dict(composition) for composition in found.reading.compositions]
+
+
+@pytest.fixture
+def read(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def read(text, **options):
+        (tmp_path / "t.csv").write_text(text, encoding="utf-8")
+        return read_formula_table("t.csv", **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("text", "column"),
+    [
+        ("id,Chemical Formula\nS1,NaCl\nS2,Fe2O3", "Chemical Formula"),
+        ("precursor,formula\nKCl,NaCl\nFeO,Fe2O3", "formula"),
+        ("parent formula,formula_pretty\nKCl,NaCl\nFeO,Fe2O3", "formula_pretty"),
+        ("formula weight,stuff\n58.4,NaCl\n159.7,Fe2O3", "stuff"),
+        ("sample,phase,stuff\nCS1,FCC,NaCl\nCS2,BCC,Fe2O3", "stuff"),
+        ("Material,substrate\nNaCl,MgO\nFe2O3,Al2O3", "Material"),
+        ("Reduced Composition,True Composition\nNaCl,Na4Cl4\nFe2O3,Fe4O6", "Reduced Composition"),
+        ("formula,Na,Fe\nNaCl,1,0\nFe2O3,0,2", "formula"),
+        ("1,NaCl\n2,Fe2O3", "formula"),
+    ],
+)
+def test_the_formula_column_is_found_and_announced(read, caplog, text, column):
+    with caplog.at_level(logging.INFO, "elemap"):
+        found = read(text)
+    assert (found.column, amounts(found)) == (column, SALTS)
+    assert "reading the formulas in column" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("anode,cathode\nLiC6,LiCoO2", {}, "--column 'anode' or --column 'cathode'"),
+        ("formula,formula\nNaCl,KCl", {}, "--column 1 or --column 2"),
+        ("formula,formula\nNaCl,KCl", {"column": "formula"}, "1 or 2"),
+        ("who,T\nsomeone,300", {}, "no column holds formulas"),
+        ("formula,T\nNaCl,300", {"column": "name"}, "It has 'formula', 'T'"),
+        ("formula,T\nNaxCl,300", {"variables": {"x": "dose"}}, "neither a number nor"),
+        ("host,Mg,Al\nLiCoO2,1,2", {}, "--column 'host' or --column Mg,Al"),
+        ("Fe,O,P\n2,3,5\n1,1,10", {}, "--column Fe,O or --column Fe,O,P"),
+        ("Fe %,Ni %\n50,50", {}, "atoms or mass"),
+        ("Fe (wt%),Ni (at%)\n50,50", {}, "atoms or mass"),
+        ("Fe (wt%),Ni (ppm)\n50,50", {}, "atoms or mass"),
+        ("id,Fe,Ni\n,wt%,wt%\n1,50,50\n2,60,40", {}, "atoms or mass"),
+        ("SiO2,Na2O,Cl,F\n70,25,3,2", {}, "'SiO2' is an oxide"),
+    ],
+)
+def test_doubt_is_refused_with_the_choices(read, text, options, message):
+    with pytest.raises(InputError, match=message):
+        read(text, **options)
+
+
+@pytest.mark.parametrize("column", ["cathode", " CATHODE", 2, "2"])
+def test_a_column_is_chosen_by_name_or_number(read, column):
+    assert amounts(read("anode,cathode\nLiC6,NaCl\nLi,Fe2O3", column=column)) == SALTS
+
+
+def test_an_unreadable_row_keeps_its_place(read):
+    found = read("id,formula\n01,NaCl\n\n02,Xx2\n03,\n04,Fe2O3\n")
+    assert found.reading.readable.tolist() == [True, False, False, True]
+    assert [found.where(row) for row in found.reading.errors] == ["t.csv, line 4", "t.csv, line 5"]
+    assert (amounts(found), found.frame["id"].tolist()) == (SALTS, ["01", "02", "03", "04"])
+
+
+def test_a_formula_cut_by_its_decimal_comma_is_not_read(read):
+    found = read("formula,note\nNaCl,dry, white\nYBa2Cu3O6,5,black\nFe2O3,red\n")
+    assert amounts(found) == SALTS
+    assert "more cells than the header" in str(found.reading.errors[1])
+
+
+@pytest.mark.parametrize(
+    ("header", "variables"), [("x", None), ("dose", {"x": "dose"}), ("other", {"x": "0,25"})]
+)
+def test_variables_come_from_a_column_or_a_number(read, header, variables):
+    found = read(f"formula;{header}\nLa2-xSrxCuO4;0,25\nNaCl;", variables=variables)
+    assert amounts(found) == [{"La": 1.75, "Sr": 0.25, "Cu": 1, "O": 4}, SALTS[0]]
+
+
+def test_a_row_with_no_value_for_its_variable_is_unreadable(read):
+    found = read("formula,delta\nCeO2-δ,0.5\nCeO2-δ,\n")
+    assert (amounts(found), list(found.reading.errors)) == ([{"Ce": 1, "O": 1.5}], [1])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("No,Fe,Ni,T,P\n1,60,40,300,5\n2,100,,300,7", [{"Fe": 60, "Ni": 40}, {"Fe": 100}]),
+        ("Fe;Ni;V\n0,5;0,25;0,25", [{"Fe": 0.5, "Ni": 0.25, "V": 0.25}]),
+        ("Fe,Ni,V\n0.5,0.5,3.7", [{"Fe": 0.5, "Ni": 0.5}]),
+        ("Y,Ba,Cu,O,T\n1,2,3,7,92", [{"Y": 1, "Ba": 2, "Cu": 3, "O": 7}]),
+        ("Li,P,S,Cl\n6,1,5,1", [{"Li": 6, "P": 1, "S": 5, "Cl": 1}]),
+        ("Fe,Ni,P (GPa),b,y\n1,2,3,4,5", [{"Fe": 1, "Ni": 2}]),
+        ("phase,FE,NI\nBCC,1,2", [{"Fe": 1, "Ni": 2}]),
+        ("Fe (at%),at.% Mg,C_at%\nbal.,20,-", [{"Fe": 80, "Mg": 20}]),
+    ],
+)
+def test_a_column_for_each_element(read, text, expected):
+    found = read(text)
+    assert (found.column, amounts(found)) == (None, expected)
+
+
+@pytest.mark.parametrize("header", ["Fe (wt%),C (wt%)", "wt.% Fe,wt.% C", "Steels in wt%\nFe,C"])
+def test_shares_by_mass_become_atoms(read, header):
+    carbon = (4.3 / 12.011) / (4.3 / 12.011 + 95.7 / 55.845)
+    fractions = read(f"{header}\n95.7,4.3").reading.compositions[0].fractions
+    assert fractions["C"] == pytest.approx(carbon, rel=1e-4)
+
+
+def test_element_columns_can_be_named_and_bad_amounts_are_errors(read):
+    found = read("Fe,O,P\n2,3,5\n-1,1,1\n1,<0.1,1\n0,,1", column="Fe, O")
+    assert (amounts(found), list(found.reading.errors)) == (SALTS[1:], [1, 2, 3])
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        ["NaCl", "Fe2O3"],
+        (Composition("NaCl"), {"Fe": 2, "O": 3}),
+        Compositions(SALTS),
+        pd.Series(["NaCl", "Fe2O3"], index=[7, 7]),
+        pd.DataFrame({0: [1, 2], 1: ["NaCl", "Fe2O3"]}, index=["a", "b"]),
+        pd.DataFrame({"n": [1, 2], "thing": [Composition("NaCl"), Composition("Fe2O3")]}),
+        pd.DataFrame(SALTS),
+        pl.Series(["NaCl", "Fe2O3"]),
+        pl.DataFrame({"n": [1, None], "formula": ["NaCl", "Fe2O3"]}),
+    ],
+    ids=lambda source: type(source).__name__,
+)
+def test_objects_in_memory(source):
+    found = read_formula_table(source)
+    assert (amounts(found), len(found.frame)) == (SALTS, 2)
+
+
+def test_a_sheet_of_notes_is_passed_over(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        pd.DataFrame({"About": ["Measured in May"]}).to_excel(book, sheet_name="notes", index=False)
+        pd.DataFrame({"formula": ["NaCl", "Fe2O3"]}).to_excel(book, sheet_name="data")
+    found = read_formula_table(tmp_path / "t.xlsx")
+    assert amounts(found) == SALTS
+    assert found.where(0).endswith("sheet 'data', row 2")
+
+
+def test_a_small_table_does_not_load_numba(tmp_path):
+    (tmp_path / "t.csv").write_text("id,stuff\n1,NaCl\n")
+    script = (
+        "import sys; from elemap.files.formulas import read_formula_table as read;"
+        "read('t.csv'); print('numba' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).strip() == b"False"

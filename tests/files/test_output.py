@@ -1,0 +1,129 @@
+import csv
+import datetime
+import json
+from functools import partial
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+
+from elemap.files.output import FILE_FORMATS, check_table_path, print_table, write_table
+from elemap.runtime.errors import InputError
+
+RISKY = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "\t=1", "-1+1", "{=1}", "http://example.org"]
+
+
+@pytest.fixture
+def awkward():
+    columns = [
+        ["007", 'a,"b"\nc\\', None],
+        pd.array([1, None, -3], "Int64"),
+        [0.1, np.nan, -1e-20],
+        pd.array([True, None, False], "boolean"),
+        pd.Series([1, "two", None], dtype=object),
+        pd.Categorical(["µ", None, "µ"]),
+    ]
+    return pd.DataFrame(dict(enumerate(columns))).set_axis(["a", "a", "", "ok", 5, "a.1"], axis=1)
+
+
+def rows_of(path, separator=","):
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        return list(csv.reader(file, delimiter=separator))
+
+
+@pytest.mark.parametrize(("name", "separator"), [("t.csv", ","), ("t.TSV", "\t")])
+def test_delimited_text_holds_every_cell(tmp_path, awkward, name, separator):
+    write_table(awkward, tmp_path / name)
+    assert rows_of(tmp_path / name, separator) == [
+        ["a", "a", "", "ok", "5", "a.1"],
+        ["007", "1", "0.1", "True", "1", "µ"],
+        ['a,"b"\nc\\', "", "", "", "two", ""],
+        ["", "-3", "-1e-20", "False", "", "µ"],
+    ]
+
+
+def test_xlsx_keeps_types(tmp_path, awkward):
+    awkward["day"] = [datetime.date(2024, 5, 1), 2**60 + 1, np.inf]
+    write_table(awkward, tmp_path / "t.xlsx")
+    assert list(openpyxl.load_workbook(tmp_path / "t.xlsx").active.values)[1:] == [
+        ("007", 1, 0.1, True, 1, "µ", datetime.datetime(2024, 5, 1)),
+        ('a,"b"\nc\\', None, None, None, "two", None, str(2**60 + 1)),
+        (None, -3, -1e-20, False, None, "µ", "inf"),
+    ]
+
+
+def test_json_and_parquet_number_repeated_names(tmp_path, awkward):
+    write_table(awkward, tmp_path / "t.json")
+    write_table(awkward, tmp_path / "t.parquet")
+    records = json.loads((tmp_path / "t.json").read_bytes())
+    assert records[0] == {"a": "007", "a.2": 1, "": 0.1, "ok": True, "5": 1, "a.1": "µ"}
+    assert list(records[1].values()) == ['a,"b"\nc\\', None, None, None, "two", None]
+    records[0]["5"] = "1"  # A Parquet column has one type.
+    assert pq.read_table(tmp_path / "t.parquet").to_pylist() == records
+
+
+def test_csv_escapes_formulas_but_not_numbers(tmp_path):
+    safe = ["-1.5", "-1,5e-3", "+7", "-", "NaCl"]
+    write_table(pd.DataFrame({"=head": RISKY[:7] + safe}), tmp_path / "t.csv")
+    cells = [row[0] for row in rows_of(tmp_path / "t.csv")]
+    assert cells == ["'=head", *("'" + cell for cell in RISKY[:7]), *safe]
+
+
+def test_xlsx_stores_text_as_text(tmp_path):
+    write_table(pd.DataFrame({"=head": [*RISKY, "<r><t>x</t></r>"]}), tmp_path / "t.xlsx")
+    cells = openpyxl.load_workbook(tmp_path / "t.xlsx").active["A"]
+    assert [cell.value for cell in cells] == ["=head", *RISKY, "<r><t>x</t></r>"]
+    assert {cell.data_type for cell in cells} == {"s"}
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"), [(np.zeros(1_048_576), "1,048,575 rows"), (["x" * 32_768], "row 2")]
+)
+def test_what_a_sheet_cannot_hold_is_refused_and_the_old_file_stays(tmp_path, cells, message):
+    (path := tmp_path / "t.xlsx").write_text("old")
+    with pytest.raises(InputError, match=message):
+        write_table(pd.DataFrame({"a": cells}), path)
+    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "old")
+
+
+@pytest.mark.parametrize("ending", FILE_FORMATS)
+@pytest.mark.parametrize("rows", [0, 3])
+def test_pandas_reads_back_each_format(tmp_path, ending, rows):
+    write_table(pd.DataFrame({"n": np.arange(rows) / 3}), path := tmp_path / f"t.{ending}")
+    read = {"tsv": pd.read_table, "xlsx": partial(pd.read_excel, engine="openpyxl")}.get(
+        ending
+    ) or getattr(pd, f"read_{ending}")
+    assert read(path).to_numpy().ravel().tolist() == pytest.approx([0, 1 / 3, 2 / 3][:rows])
+
+
+def test_a_long_table_is_joined_from_its_pieces(capsys):
+    frame = pd.DataFrame({"n": range(70_000), "s": "x"})
+    print_table(frame, "json")
+    assert json.loads(capsys.readouterr().out) == frame.to_dict("records")
+    print_table(frame, "csv")
+    assert capsys.readouterr().out == frame.to_csv(index=False, lineterminator="\n")
+
+
+def test_a_bad_destination_is_refused_at_once(tmp_path):
+    with pytest.raises(InputError, match=r"\.csv, \.tsv"):
+        check_table_path(tmp_path / "t.doc")
+    with pytest.raises(InputError, match="does not exist"):
+        check_table_path(tmp_path / "none" / "t.csv")
+
+
+def test_the_table_for_people_is_aligned_rounded_and_harmless(capsys):
+    names = ["锂", "a\x1b[2J\nb", None]
+    print_table(pd.DataFrame({"name": names, "d": [1 / 3, np.nan, 2e-7], "n": [1, 20, 300]}))
+    assert capsys.readouterr().out.splitlines() == [
+        "name            d    n",
+        "锂          0.333    1",
+        "a [2J b             20",
+        "         2.00e-07  300",
+    ]
+
+
+def test_long_cells_are_shortened_for_people(capsys):
+    print_table(pd.DataFrame({"note": ["x" * 500]}))
+    assert capsys.readouterr().out.splitlines()[1] == "x" * 59 + "…"
