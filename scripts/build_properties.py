@@ -153,7 +153,7 @@ def impute(table: pd.DataFrame) -> list[str]:
     for column in COLUMNS:
         along = table[column].interpolate(limit_area="inside")[LANTHANIDES]
         fill(column, along, "linear along the lanthanides")
-        fill(column, table[column].shift(32)[ELEMENTS > NUMBERS["Rn"]], "the element above")
+        fill(column, table[column].shift(32)[NUMBERS["Rn"] < ELEMENTS], "the element above")
         if column.startswith("pseudopotential"):
             fit(column, "covalent_radius")
         fill(column, table[column].shift(32), "the element above")

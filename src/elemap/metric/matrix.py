@@ -10,10 +10,9 @@ from elemap.chemistry.compositions import CompositionsLike, as_batch
 from elemap.metric.base import Floats, Window
 from elemap.metric.catalog import DEFAULT_METRIC, MetricLike, as_metric
 from elemap.runtime.errors import InputError
-from elemap.runtime.threads import map_spans, spans
+from elemap.runtime.threads import map_spans
 
 CELLS_A_TASK = 2**20
-CELLS_A_BLOCK = 2**23
 
 
 def cdist(
@@ -109,7 +108,3 @@ class Matrix:
         origins = np.arange(count) * width
         self.fill(Window(block.reshape(-1), start, origins, np.zeros_like(origins)))
         return block
-
-    def block_spans(self) -> list[tuple[int, int]]:
-        """Cut the rows into blocks that fit easily in memory."""
-        return spans(self.shape[0], max(1, CELLS_A_BLOCK // max(1, self.shape[1])))

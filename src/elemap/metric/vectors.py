@@ -13,6 +13,7 @@ from elemap.chemistry.compositions import Compositions
 from elemap.chemistry.elements import SYMBOLS
 from elemap.metric import exact_kernels
 from elemap.metric.base import Floats, Metric, Rows, Window
+from elemap.metric.classical import classical_scaling
 from elemap.metric.vector_kernels import fill_euclidean, lay_vectors, mean_vectors
 from elemap.runtime.errors import InputError
 
@@ -63,9 +64,7 @@ class CostMatrix(_Compiled):
     @cached_property
     def _sketch_vectors(self) -> Floats:
         costs = self.table[np.ix_(self.covered, self.covered)]
-        centring = np.eye(len(costs)) - 1 / len(costs)
-        values, axes = np.linalg.eigh(-centring @ costs**2 @ centring / 2)
-        points = (axes * np.sqrt(values.clip(0)))[:, ::-1][:, :SKETCH_WIDTH]
+        points = classical_scaling(costs, SKETCH_WIDTH)
         # Classical scaling never stretches Euclidean costs. It may stretch others, so shrink the
         # points until no pair is, which makes the bound hold for any matrix. The allowance is for
         # rounding, and is far inside the index's own.

@@ -1,0 +1,61 @@
+"""Neighbour graphs, and the groups that they form."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+from scipy.sparse.csgraph import connected_components
+
+from elemap.chemistry.compositions import CompositionsLike, as_batch
+from elemap.chemistry.identity import composition_keys, distinct
+from elemap.metric.catalog import DEFAULT_METRIC, MetricLike
+from elemap.metric.index import Index, Neighbors
+
+Ints = NDArray[np.int64]
+
+
+def others_nearest(index: Index, k: int) -> Neighbors:
+    """Return the `k` closest other rows to each row of `index`. A row's copies are others."""
+    distances, rows = index.query(index.compositions, k + 1)
+    itself = rows == np.arange(len(rows))[:, None]
+    # Among more than k copies, a row may not have made its own list: drop the last one then.
+    itself[~itself.any(axis=1), -1:] = True
+    shape = (len(rows), max(0, rows.shape[1] - 1))
+    return Neighbors(distances[~itself].reshape(shape), rows[~itself].reshape(shape))
+
+
+def sparse_graph(neighbors: Neighbors, columns: int) -> csr_matrix:
+    """Return `neighbors` as a sparse matrix. Rows stay closest first, and zeros stay stored."""
+    count, k = neighbors.rows.shape
+    parts = (neighbors.distances.ravel(), neighbors.rows.ravel(), np.arange(count + 1) * k)
+    return csr_matrix(parts, shape=(count, columns))
+
+
+def group_duplicates(
+    compositions: CompositionsLike, max_distance: float = 0.05, metric: MetricLike = DEFAULT_METRIC
+) -> Ints:
+    """Number the groups of near-duplicates, from 0 in order of first appearance.
+
+    Two compositions share a group when a chain of steps of at most `max_distance` joins them, so
+    every two groups are further apart than that.
+
+    >>> import elemap as em
+    >>> em.learn.group_duplicates(["Li10GeP2S12", "NaCl", "Li19.984Ge2P4S24"]).tolist()
+    [0, 1, 0]
+    """
+    batch = as_batch(compositions)
+    first, copies = distinct(composition_keys(batch))
+    index, count = Index(batch[first], metric), len(first)
+    groups = np.arange(count)
+    # A piece at a time, as a dense series has far more close pairs than fit in memory.
+    start, size = 0, 256
+    while start < count:
+        _, rows, offsets = index.query_radius(
+            index.compositions[start : start + size], max_distance
+        )
+        owners = start + np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+        links = csr_matrix(
+            (np.ones(len(rows), bool), (groups[owners], groups[rows])), (count, count)
+        )
+        groups = connected_components(links, directed=False)[1][groups]
+        start, size = start + size, max(1, min(2 * size, 2**14, size * 2**21 // len(rows)))
+    return distinct(groups[copies].astype(np.uint64))[1]
