@@ -1,10 +1,11 @@
 """The `elemap` command. Command modules import the library only when they run."""
 
 import logging
-from typing import Any
 
 import click
 
+from elemap.cli import db, distance, match, matrix, search
+from elemap.cli.results import INCOMPLETE
 from elemap.runtime.errors import InputError
 from elemap.runtime.progress import notes
 
@@ -16,13 +17,13 @@ class BadInput(click.ClickException):
 class Commands(click.Group):
     """Prints notes to standard error, and turns bad input into one line and exit status 2."""
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> None:
         handler = logging.StreamHandler()
         level = notes.level
         notes.addHandler(handler)
         notes.setLevel(logging.INFO)
         try:
-            return super().invoke(ctx)
+            super().invoke(ctx)
         except InputError as error:
             raise BadInput(str(error)) from error
         except BrokenPipeError:
@@ -33,6 +34,8 @@ class Commands(click.Group):
         finally:
             notes.removeHandler(handler)
             notes.setLevel(level)
+        if ctx.meta.get(INCOMPLETE):
+            ctx.exit(3)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -45,3 +48,7 @@ def main() -> None:
       elemap search Li6PS5Cl
       elemap recommend Li2S GeS2 P2S5
     """
+
+
+for command in (search.search, match.match, distance.distance, matrix.matrix, db.db):
+    main.add_command(command)

@@ -1,0 +1,65 @@
+"""`elemap match`."""
+
+from typing import Any
+
+import click
+
+from elemap.cli.options import (
+    db_option,
+    experimental_option,
+    metric_option,
+    open_database,
+    reading_options,
+)
+from elemap.cli.results import Output, mark_incomplete, output_options, report_database
+from elemap.runtime.progress import notes
+
+
+@click.command()
+@click.argument("table")
+@db_option
+@click.option(
+    "--max-distance",
+    type=float,
+    default=1.0,
+    show_default=True,
+    help="Beyond this there is no match, and the closest compound is the runner-up.",
+)
+@experimental_option
+@click.option(
+    "--carry",
+    multiple=True,
+    metavar="COLUMN|all",
+    help="Add a column of the database, such as space_group. Repeat it for more.",
+)
+@metric_option
+@reading_options
+@output_options()
+def match(
+    table: str,
+    db: str | None,
+    max_distance: float,
+    experimental: bool,
+    carry: tuple[str, ...],
+    metric: Any,
+    reading: dict[str, Any],
+    output: Output,
+) -> None:
+    """Put the closest known compound beside each row of TABLE ("-" is standard input).
+
+    \b
+    Examples:
+      elemap match samples.xlsx
+      elemap match samples.csv --experimental --carry space_group -o matched.xlsx
+      elemap match series.csv --set x=0.3 --db cifs
+    """
+    database = open_database(db)
+    result = database.match(
+        table, max_distance, metric=metric, experimental=experimental, carry=carry, **reading
+    )
+    report_database(database)
+    output.write(result)
+    kinds = result.attrs["kinds"]
+    notes.info("Rows by kind: %s.", ", ".join(f"{count:,} {kind}" for kind, count in kinds.items()))
+    if kinds["unreadable"]:
+        mark_incomplete()

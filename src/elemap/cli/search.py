@@ -1,0 +1,77 @@
+"""`elemap search`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import elemap as em
+from elemap.cli.options import (
+    db_option,
+    filter_options,
+    metric_option,
+    open_database,
+    parsing_options,
+    plot_option,
+    typed_formula,
+)
+from elemap.cli.results import Output, output_options, report_database
+from elemap.runtime.errors import InputError
+from elemap.runtime.progress import notes
+
+
+@click.command()
+@click.argument("formulas", metavar="FORMULA...", nargs=-1, required=True)
+@click.option(
+    "-k",
+    type=click.IntRange(1),
+    metavar="N",
+    default=5,
+    show_default=True,
+    help="Results a formula.",
+)
+@filter_options
+@db_option
+@plot_option("one formula among its nearest compounds")
+@metric_option
+@parsing_options
+@output_options()
+def search(
+    formulas: tuple[str, ...],
+    k: int,
+    filters: dict[str, Any],
+    db: str | None,
+    plot: Path | None,
+    metric: Any,
+    parsing: dict[str, Any],
+    output: Output,
+) -> None:
+    """List the known compounds that are most like each formula.
+
+    \b
+    Examples:
+      elemap search Li6PS5Cl
+      elemap search "Li1.3Al0.3Ti1.7(PO4)3" -k 10 --experimental --exclude Ge
+      elemap search BaTiO3 SrTiO3 --include O --n-elements 3 -o near.xlsx
+    """
+    from elemap.chemistry.compositions import Compositions
+
+    if plot and len(formulas) > 1:
+        raise InputError("--plot draws one formula. Search for each on its own.")
+    batch = Compositions([typed_formula(text, parsing) for text in formulas])
+    queries = Compositions.from_arrays(batch.elements, batch.amounts, batch.offsets, formulas)
+    database = open_database(db)
+    found = database.search(queries, k, metric=metric, **filters)
+    report_database(database)
+    if found.empty:
+        notes.warning("No compound passes these filters.")
+    elif plot:
+        around = database.neighborhood(batch[0], k, metric=metric, **filters)
+        em.plots.save(em.plots.neighborhood(around), plot)
+        notes.info("Wrote %s.", plot)
+    if output.for_people:
+        unneeded = ["ids", *["query"] * (len(formulas) == 1)]
+        found = found.drop(columns=unneeded).dropna(
+            axis="columns", how="all" if len(found) else "any"
+        )
+    output.write(found)
