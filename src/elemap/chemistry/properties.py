@@ -1,12 +1,13 @@
 """The 22 properties of each element. `data/PROPERTIES.md` gives their units and sources."""
 
+from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from elemap.chemistry.compositions import Compositions
-from elemap.chemistry.elements import CODES, NUMBERS, SYMBOLS
+from elemap.chemistry.elements import CODES, NUMBERS
 from elemap.runtime.errors import InputError
 from elemap.runtime.folders import DATA
 
@@ -41,11 +42,14 @@ def has_properties(batch: Compositions) -> NDArray[np.bool_]:
     return np.asarray(batch.row_sums((batch.elements > LAST_ELEMENT).astype(np.int64)) == 0)
 
 
+def missing_properties(symbols: Iterable[str]) -> str:
+    """Say which of these elements have no properties."""
+    lacking = " and ".join(symbol for symbol in symbols if NUMBERS[symbol] > LAST_ELEMENT)
+    return f"the properties of {lacking} are not known. Use elements from H to Cf."
+
+
 def check_properties(batch: Compositions) -> None:
     """Refuse a batch that holds an element without properties."""
     if batch.elements.max(initial=0) > LAST_ELEMENT:
         row = batch[np.flatnonzero(~has_properties(batch))[:1]]
-        raise InputError(
-            f"cannot describe {row.formulas[0]}: the properties of {SYMBOLS[row.elements.max()]} "
-            f"are not known. Use elements from H to {SYMBOLS[LAST_ELEMENT]}."
-        )
+        raise InputError(f"cannot use {row.formulas[0]}: {missing_properties(row[0])}")
