@@ -128,8 +128,8 @@ def read_element_columns(table: Table, columns: Sequence[ElementColumn]) -> Read
             if word in _BALANCE and balance[row] < 0:
                 balance[row] = i
             elif word not in _ABSENT:
-                reason = f"cannot read {str(cell)[:40]!r} as an amount of {column.symbol}."
-                errors.setdefault(row, FormulaError(reason))
+                reason = f"it is not an amount of {column.symbol}."
+                errors.setdefault(row, FormulaError(str(cell), reason))
     percent = all(re.search("%|pct|percent", c.name + table.title, re.I) for c in columns)
     for row in np.flatnonzero(balance >= 0).tolist():
         amounts[row, balance[row]] = rest = 100 - amounts[row].sum()
@@ -137,9 +137,10 @@ def read_element_columns(table: Table, columns: Sequence[ElementColumn]) -> Read
             reason = (
                 "a balance needs headers in at% or wt%, and other amounts that total under 100."
             )
-            errors.setdefault(row, FormulaError(reason))
+            cell = table.frame.iloc[row, columns[balance[row]].position]
+            errors.setdefault(row, FormulaError(str(cell), reason))
     for row in np.flatnonzero(~amounts.any(axis=1)).tolist():
-        errors.setdefault(row, FormulaError("the row has no amount of any element."))
+        errors.setdefault(row, FormulaError("", "the row has no amount of any element."))
     readable = np.ones(len(amounts), bool)
     readable[list(errors)] = False
     amounts = amounts[readable]

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -84,15 +84,16 @@ def read_formula_table(
         place = _locate(table, column)
     if not isinstance(place, int):
         reading = read_element_columns(table, place)
-        return FormulaTable(table, None, _refuse_rows(reading, table.overfull.tolist()))
+        return FormulaTable(table, None, _refuse_rows(reading, table, table.overfull.tolist()))
     if not table.has_header:
-        table.frame.rename(columns={f"column {place + 1}": "formula"}, inplace=True)
-    if column is None and table.frame.shape[1] > 1:
+        table = replace(table, frame=table.frame.rename(columns={f"column {place + 1}": "formula"}))
+    # A lone column is named too, in case its first line was meant as a formula.
+    if column is None and (table.frame.shape[1] > 1 or table.frame.columns[0] != "formula"):
         name = repr(str(table.frame.columns[place])) if table.has_header else place + 1
         notes.info("%s: reading the formulas in column %s.", table.name, name)
     cells = table.frame.iloc[:, place]
     reading = read_formulas(cells, _values(table, variables or {}, cells) or None, **options)
-    return FormulaTable(table, place, _refuse_rows(reading, _shifted_rows(table, place)))
+    return FormulaTable(table, place, _refuse_rows(reading, table, _shifted_rows(table, place)))
 
 
 def _table_of(source: Any) -> Table:
@@ -150,7 +151,12 @@ def _locate(table: Table, column: Any, only_sheet: bool = True) -> int | list[El
         return 0
     best = best_candidates(table)
     evidence = best[0].evidence if best else 0
-    rivals = [f"{c.name!r}" if table.has_header else f"{c.position + 1}" for c in best]
+    rivals = [
+        repr(c.name)
+        if table.has_header and c.name.strip() and names.count(c.name) == 1
+        else str(c.position + 1)
+        for c in best
+    ]
     if evidence < Evidence.FORMULA_WORD and (elements := element_columns(table)):
         if evidence < Evidence.COMPOUNDS:
             return settle_doubts(table, elements)
@@ -210,18 +216,20 @@ def _shifted_rows(table: Table, place: int) -> list[int]:
     return shifted
 
 
-def _refuse_rows(reading: Reading, rows: list[int]) -> Reading:
+def _refuse_rows(reading: Reading, table: Table, rows: list[int]) -> Reading:
     if not rows:
         return reading
-    error = FormulaError(
+    reason = (
         "the row has more cells than the header, so a comma may have split a number. "
         "Put quotes around cells that hold the separator."
     )
+    texts = (" | ".join(cells.dropna()) for _, cells in table.frame.iloc[rows].iterrows())
+    errors = {row: FormulaError(text, reason) for row, text in zip(rows, texts, strict=True)}
     readable = reading.readable.copy()
     readable[rows] = False
     return Reading(
         reading.compositions[readable[reading.readable]],
         readable,
-        dict(sorted((reading.errors | dict.fromkeys(rows, error)).items())),
+        dict(sorted((reading.errors | errors).items())),
         {row: note for row, note in reading.notes.items() if readable[row]},
     )

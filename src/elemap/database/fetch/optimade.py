@@ -93,13 +93,9 @@ def _get(web: Web, url: httpx.URL) -> tuple[httpx.URL, dict[str, Any]]:
             return url, web.get(url)
         except FetchError as error:
             size = whole_number(url.params, "page_limit") or 0
-            if error.status != 403 or not size:
+            if error.status != 403 or size < 2:
                 raise
-            smaller = 100 if size > 100 else size // 2
-            if smaller >= 25:
-                url = url.copy_set_param("page_limit", smaller)
-            else:
-                url = url.copy_remove_param("page_limit")
+            url = url.copy_set_param("page_limit", 100 if size > 100 else size // 2)
 
 
 def _object(parent: dict[str, Any], key: str) -> dict[str, Any]:
