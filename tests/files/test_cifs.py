@@ -67,6 +67,18 @@ def test_an_entry_has_its_code_group_and_year(read):
             ),
             {"La": 2, "O": 3},
         ),
+        # Both tungsten sites are one orbit of the inversion: 2 W, not 4.
+        (
+            cif("C 0 0 0\nW1 .3333 .6667 .25\nW2 .6667 .3333 .75", "P -3", gamma=120),
+            {"C": 1, "W": 2},
+        ),
+        # Two halves on one site are not a repeat.
+        (cif("Fe2 0 0 0 .5\nFe3 0 0 0 .5\nO .5 0 0 1", columns=PARTIAL), {"Fe": 1, "O": 1}),
+        (
+            "data_x\n_space_group_IT_number 225\n_atom_site_label Cu1\n"
+            "_atom_site_fract_x 0\n_atom_site_fract_y 0\n_atom_site_fract_z '0'",
+            {"Cu": 1},
+        ),
         (cif("Ni 0 0 0\nAs .33 .67 .25", "P 63/m m c", gamma=120), {"Ni": 1, "As": 1}),
         (cif("Mg 0 0 0\nO-H1 .1 0 0\nWat1 .5 0 0"), {"Mg": 1, "O": 2, "H": 3}),
         (cif("Na1 0 0 0\nO1 .5 0 0\nHO1 .7 0 0"), {"Na": 1, "O": 1, "H": 1}),
@@ -81,8 +93,9 @@ def test_an_entry_has_its_code_group_and_year(read):
         ),
         (
             cif(
-                "O1 1 0 0 0 d\nH1 2 -1 -1 -1 dum",
-                columns="label symmetry_multiplicity fract_x fract_y fract_z calc_flag",
+                "O1 1 0 0 0 d 2\nH1 2 -1 -1 -1 dum 0",
+                columns="label symmetry_multiplicity fract_x fract_y fract_z calc_flag"
+                " attached_hydrogens",
             ),
             {"O": 1, "H": 2},
         ),
@@ -103,6 +116,7 @@ def test_without_a_sum_the_sites_are_counted(read, text, expected):
         ("H Li O", "Li 0 0 0 .5\nO .5 0 0 .5", "the sites differ in hydrogen: LiO"),
         ("H2 O", "O1 0 0 0 .5\nHO1 .2 0 0 1", ""),
         ("Ho2 O", "O1 0 0 0 .5\nHO1 .2 0 0 1", ""),
+        ("Fe O", "Fe 0 0 0 .5\nO1 .5 0 0 1\nO2 -.5 0 0 1\nFe2 0 .5 0 .5", ""),
         ("Fe O", "M1 0 0 0 .5", "not checked: the site 'M' is not an element"),
     ],
 )
@@ -123,6 +137,9 @@ def test_a_sum_with_no_sites_is_an_entry_of_unknown_order(read):
     [
         (cif("HO1 0 0 0\nO1 .5 0 0"), "may be Ho or H"),
         (cif("Mg .125 .125 .125\nAl .5 .5 .5", "F d -3 m"), "which origin"),
+        (cif("Fe 0 0 0\nMg 0 0 0\nO .5 0 0"), "several whole atoms on one site"),
+        (cif(FLUORITE, "", "_symmetry_equiv_pos_as_xyz x,y"), "three parts"),
+        (cif(FLUORITE, "", "_symmetry_equiv_pos_as_xyz x,y,q"), "cannot read 'q'"),
         (cif(FLUORITE, ""), "no symmetry"),
         (cif(FLUORITE, "Q 9"), "space group is unknown"),
         (cif("Fe 0 0"), "not a valid CIF"),
@@ -145,7 +162,7 @@ def test_each_structural_block_is_an_entry(read):
     assert "block b" in found.failures[0]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252", "mac-roman"])
 def test_encodings_and_windows_line_ends(read, encoding):
     text = (SALT + "_publ_author_name Müller\n").replace("\n", "\r\n")
     assert read(text.encode(encoding)).entries.formula.tolist() == ["NaCl"]

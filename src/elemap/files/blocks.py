@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from gemmi.cif import Block, as_number
 
 from elemap.chemistry.composition import Composition
+from elemap.chemistry.elements import NUMBERS
 from elemap.chemistry.formula import FormulaError, parse
 from elemap.files.sites import GROUP_NUMBER, GROUP_SYMBOL, Sites, first_value
 from elemap.files.symmetry import space_group_number
 from elemap.runtime.errors import InputError
 
 FORMULA_SUM = ("_chemical_formula_sum", "_chemical_formula.sum")
+_TERM = re.compile(r"(?<![^ ])([A-Z][a-z]?)((?:0|[1-9][0-9]{0,5})?(?:\.[0-9]{1,12})?)(?![^ ])")
 _CODES = (
     "_cod_database_code",
     "_tcod_database_code",
@@ -40,19 +42,17 @@ class Structure:
     theoretical: bool
 
 
-def structural_blocks(blocks: list[Block]) -> list[Block]:
+def structural_blocks(blocks: list[Block]) -> list[Sites]:
     """Leave out blocks that only describe a publication or a diffraction pattern."""
-    with_formula = [block for block in blocks if Sites.of(block) or _formula_sum(block)]
-    if len(with_formula) < 2:
-        return with_formula
+    with_formula = [s for s in map(Sites, blocks) if s.count or _formula_sum(s.block)]
     cell = ("_cell_length_a", "_cell.length_a")
-    return [b for b in with_formula if Sites.of(b) or first_value(b, *cell)] or with_formula
+    return [s for s in with_formula if s.count or first_value(s.block, *cell)] or with_formula
 
 
-def read_block(block: Block) -> Structure:
-    """Take the block's formula, checked against its sites, or the sites where it has none."""
-    sites = Sites.of(block)
-    composition, note = _composition(block, sites)
+def read_block(sites: Sites) -> Structure:
+    """Take a block's formula, checked against its sites, or the sites where it has none."""
+    block = sites.block
+    composition, note = _composition(sites)
     year = re.match(r"\d{4}\b", first_value(block, "_journal_year", "_citation_year"))
     method = first_value(block, "_cod_struct_determination_method")
     return Structure(
@@ -62,7 +62,7 @@ def read_block(block: Block) -> Structure:
         space_group_number(first_value(block, *GROUP_NUMBER))
         or space_group_number(first_value(block, *GROUP_SYMBOL)),
         int(year[0]) if year else None,
-        sites.is_ordered() if sites else None,
+        sites.is_ordered(),
         method.lower() == "theoretical" or bool(first_value(block, "_tcod_model")),
     )
 
@@ -72,33 +72,47 @@ def _formula_sum(block: Block) -> str:
     return "" if text in ("?", ".") else text
 
 
-def _composition(block: Block, sites: Sites | None) -> tuple[Composition, str]:
-    stated, why_not = None, "there is no _chemical_formula_sum"
-    if text := _formula_sum(block):
+def parse_sum(text: str) -> Composition:
+    """Read a formula that a program wrote, most quickly in CIF's own form: `Cl0.5 H2 O`."""
+    terms = _TERM.findall(text)
+    amounts = {symbol: float(amount or 1) for symbol, amount in terms}
+    plain = len(amounts) == text.count(" ") + 1 and amounts.keys() <= NUMBERS.keys()
+    if plain and all(amounts.values()):
+        return Composition.unchecked(amounts)
+    return parse(text, literal=True)
+
+
+def _composition(sites: Sites) -> tuple[Composition, str]:
+    why_not = "there is no _chemical_formula_sum"
+    if text := _formula_sum(sites.block):
         try:
-            stated = parse(text, literal=True)
+            stated = parse_sum(text)
         except FormulaError as error:
             why_not = str(error).rstrip(".")
+        else:
+            return stated, _check(stated, sites)
     try:
-        counts = [count for count in sites.contents(stated or ()) if count] if sites else []
-        if not counts:
-            raise InputError("it lists no atom sites")
-        if stated is None and not all(_agree(counts[0], count) for count in counts[1:]):
+        first, *others = sites.contents((), thorough=True)
+        if not all(_agree(first, other) for other in others):
             raise InputError("it does not say which origin its space group takes")
     except InputError as error:
-        if stated is None:
-            raise InputError(f"{why_not}, and {error}.") from None
-        return stated, f"not checked: {error}"
-    if stated is None:
-        return _per_formula_unit(block, counts[0]), f"from the sites: {why_not}"
-    if any(_agree(stated, count) for count in counts):
-        return stated, ""
+        raise InputError(f"{why_not}, and {error}.") from None
+    return _per_formula_unit(sites.block, first), f"from the sites: {why_not}"
+
+
+def _check(stated: Composition, sites: Sites) -> str:
+    """Return a note on how the sites differ from the formula, if they do."""
+    try:
+        for thorough in (False, True):  # Most blocks pass without the slower count.
+            counts = sites.contents(stated.keys(), thorough=thorough)
+            if any(_agree(stated, count) for count in counts):
+                return ""
+    except InputError as error:
+        return f"not checked: {error}"
     heavy = _without_hydrogen(stated)
-    if any(_agree(heavy, _without_hydrogen(count)) for count in counts):
-        kind = "the sites differ in hydrogen"
-    else:
-        kind = "the sites differ"
-    return stated, f"{kind}: {_rounded(counts[0], _scale(stated, counts[0])).formula}"
+    in_hydrogen = any(_agree(heavy, _without_hydrogen(count)) for count in counts)
+    cell = _rounded(counts[0], _scale(stated, counts[0]), digits=4)
+    return f"the sites differ{' in hydrogen' * in_hydrogen}: {cell.formula}"
 
 
 def _without_hydrogen(amounts: Mapping[str, float]) -> Mapping[str, float]:
@@ -107,19 +121,17 @@ def _without_hydrogen(amounts: Mapping[str, float]) -> Mapping[str, float]:
 
 def _scale(formula: Mapping[str, float], cell: Mapping[str, float]) -> float:
     """Return the formula units in the cell, judged by the commonest element that both have."""
-    shared = [symbol for symbol in _without_hydrogen(formula) if symbol in cell]
-    if not shared:
-        return 1.0
-    commonest = max(shared, key=formula.__getitem__)
-    return cell[commonest] / formula[commonest]
+    shared = [(s != "H", amount, cell[s]) for s, amount in formula.items() if s in cell]
+    _, in_formula, in_cell = max(shared, default=(True, 1.0, 1.0))
+    return in_cell / in_formula
 
 
 def _agree(formula: Mapping[str, float], cell: Mapping[str, float]) -> bool:
     """Compare to 1%, or to the two decimals that formulas are rounded to."""
-    units = _scale(formula, cell)
+    units, stated = _scale(formula, cell), dict(formula.items())
     return all(
-        math.isclose(formula.get(s, 0), cell.get(s, 0) / units, rel_tol=0.01, abs_tol=0.0101)
-        for s in {*formula, *cell}
+        math.isclose(stated.get(s, 0), cell.get(s, 0) / units, rel_tol=0.01, abs_tol=0.0101)
+        for s in stated | dict(cell)
     )
 
 
@@ -131,5 +143,5 @@ def _per_formula_unit(block: Block, cell: Mapping[str, float]) -> Composition:
     return _rounded(cell, units)
 
 
-def _rounded(cell: Mapping[str, float], units: float) -> Composition:
-    return Composition({symbol: float(f"{amount / units:.6g}") for symbol, amount in cell.items()})
+def _rounded(cell: Mapping[str, float], units: float, digits: int = 6) -> Composition:
+    return Composition({s: float(f"{amount / units:.{digits}g}") for s, amount in cell.items()})

@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -9,19 +10,16 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
 
+import gemmi
 import pandas as pd
 
 from elemap.chemistry.compositions import Compositions
+from elemap.files.blocks import Structure, read_block, structural_blocks
 from elemap.files.content import check_size, decode, read_content, unpack
+from elemap.files.sites import Sites
 from elemap.runtime.errors import InputError
 from elemap.runtime.progress import progress
-
-if TYPE_CHECKING:
-    from gemmi.cif import Block
-
-    from elemap.files.blocks import Structure
 
 MAX_CIF_BYTES = 2**28
 MAX_ARCHIVE_BYTES = 2**35
@@ -61,26 +59,22 @@ def read_cifs(paths: PathLike | Iterable[PathLike]) -> CifEntries:
     >>> read_cifs("salt.cif").entries[["formula", "id"]].values.tolist()
     [['NaCl', 'salt']]
     """
-    from elemap.files.blocks import read_block
-
     found: list[tuple[Structure, str, str]] = []
     failures = []
     with ExitStack() as archives:
         paths = [paths] if isinstance(paths, str | os.PathLike) else paths
-        sources = [source for path in paths for source in _sources(Path(path), archives)]
-        for name, read in progress(sources, "Reading CIFs", unit="file"):
-            try:
-                blocks = _blocks(read())
-            except InputError as error:
-                failures.append(f"{name}: {error}")
+        sources = [source for path in paths for source in _sources(path, archives)]
+        for name, blocks in _parsed(progress(sources, "Reading CIFs", unit="file")):
+            if isinstance(blocks, str):
+                failures.append(f"{name}: {blocks}")
                 continue
-            stem = _CIF_ENDING.sub("", Path(name).name)
-            for block in blocks:
+            stem = _CIF_ENDING.sub("", name[max(name.rfind("/"), name.rfind(os.sep)) + 1 :])
+            for sites in blocks:
                 try:
-                    label = stem if len(blocks) == 1 else f"{stem}:{block.name}"
-                    found.append((read_block(block), label, name))
+                    label = stem if len(blocks) == 1 else f"{stem}:{sites.block.name}"
+                    found.append((read_block(sites), label, name))
                 except InputError as error:
-                    within = "" if len(blocks) == 1 else f"block {block.name}: "
+                    within = "" if len(blocks) == 1 else f"block {sites.block.name}: "
                     failures.append(f"{name}: {within}{error}")
     structures = [structure for structure, _, _ in found]
     compositions = Compositions([structure.composition for structure in structures])
@@ -97,14 +91,30 @@ def read_cifs(paths: PathLike | Iterable[PathLike]) -> CifEntries:
     return CifEntries(pd.DataFrame(columns), compositions, failures)
 
 
-def _blocks(content: bytes) -> list["Block"]:
-    import gemmi
+def _parsed(sources: Iterable[_Source]) -> Iterator[tuple[str, list[Sites] | str]]:
+    """Yield each file's structural blocks, or why it has none.
 
-    from elemap.files.blocks import structural_blocks
+    Files are parsed some way ahead: taking turns with each is a fifth slower.
+    """
+    ahead: list[tuple[str, list[Sites] | str]] = []
+    size = 0
+    for name, read in sources:
+        try:
+            size += len(content := read())
+            ahead.append((name, _blocks(content)))
+        except InputError as error:
+            ahead.append((name, str(error)))
+        if size > 2**18:
+            yield from ahead
+            ahead, size = [], 0
+    yield from ahead
 
+
+def _blocks(content: bytes) -> list[Sites]:
     # CIF is ASCII, but names in the references often are not. Nothing that counts here needs more.
     if not content.isascii():
-        content = decode(content).encode("ascii", "replace")
+        text = decode(content) if b"\0" in content else content.decode("utf-8-sig", "replace")
+        content = text.encode("ascii", "replace")
     if b"\r" in content:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     try:
@@ -112,7 +122,7 @@ def _blocks(content: bytes) -> list["Block"]:
     except (ValueError, RuntimeError) as error:
         reason = re.sub(r"^\w+:(\d+)\S*( in \S+)? ", r"line \1: ", str(error).splitlines()[0])
         raise InputError(f"it is not a valid CIF ({reason}).") from None
-    if blocks := structural_blocks(list(document)):
+    if blocks := structural_blocks([document[i] for i in range(len(document))]):
         return blocks
     raise InputError("it has neither a _chemical_formula_sum nor atom sites.")
 
@@ -126,10 +136,13 @@ def _is_wanted(parts: Iterable[str]) -> bool:
     return not any(p == "__MACOSX" or (p.startswith(".") and p != "..") for p in parts)
 
 
-def _sources(path: Path, archives: ExitStack) -> list[_Source]:
-    if not path.exists():
-        raise InputError(f"{path}: no such file or folder.")
-    if path.is_dir():
+def _sources(given: PathLike, archives: ExitStack) -> list[_Source]:
+    path = given if isinstance(given, Path) else Path(given)
+    try:
+        is_folder = stat.S_ISDIR(path.stat().st_mode)
+    except OSError:
+        raise InputError(f"{path}: no such file or folder.") from None
+    if is_folder:
         sources = [_file_source(file) for file in _walk(path)]
     elif _is_zip(path.name):
         try:

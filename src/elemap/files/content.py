@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import sys
 import zlib
 from pathlib import Path
@@ -21,9 +22,10 @@ def read_content(path: Path | None, limit: int = MAX_BYTES) -> bytes:
     try:
         if path is None:
             return unpack(sys.stdin.buffer.read(limit + 1), limit)
-        check_size(path.stat().st_size, limit)
         with path.open("rb") as file:
-            return unpack(file.read() if path.is_file() else file.read(limit + 1), limit)
+            size = os.fstat(file.fileno()).st_size  # 0 for a pipe.
+            check_size(size, limit)
+            return unpack(file.read((size or limit) + 1), limit)
     except FileNotFoundError:
         raise InputError("no such file.") from None
     except OSError as error:

@@ -1,19 +1,21 @@
 """Counts the atoms on the sites of a CIF block: occupancy times multiplicity."""
 
+import math
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
+from operator import mul
 
 import gemmi
 import numpy as np
 from gemmi.cif import Block, as_number, as_string
-from numpy.typing import NDArray
 
 from elemap.chemistry.elements import NUMBERS
 from elemap.files.symmetry import (
+    FULL,
     Operations,
     find_group,
+    first_equivalents,
     group_operations,
     listed_operations,
     multiplicities,
@@ -32,123 +34,156 @@ _OPERATIONS = (
     "_symmetry_equiv_pos_as_xyz",
     "_space_group_symop.operation_xyz",
 )
-_CELL = ("length_a", "length_b", "length_c", "angle_alpha", "angle_beta", "angle_gamma")
+_PARAMETERS = ("length_a", "length_b", "length_c", "angle_alpha", "angle_beta", "angle_gamma")
+_CELL = {f"_atom_site{mark}": [f"_cell{mark}{name}" for name in _PARAMETERS] for mark in "_."}
 _ELEMENT_OF = {symbol: symbol for symbol in NUMBERS} | {"D": "H"}
 # Mineralogists' names for an oxygen together with its hydrogens.
 _HYDROGENS_OF = {"wat": 2, "o-h": 1}
 _NAME = re.compile(r"(?i:wat|o-h)|[A-Za-z]{0,2}")
+_UNKNOWN = frozenset("?.")
 Amounts = dict[str, float]
 
 
 def first_value(block: Block, *tags: str) -> str:
     """Return the text of the first of `tags` that the block gives a value, or else ''."""
     for tag in tags:
-        values = block.find_values(tag)
-        if len(values) and (text := values.str(0).strip()):
+        if (values := block.find_values(tag)) and (text := values.str(0).strip()):
             return text
     return ""
 
 
-@dataclass(frozen=True)
+def _loop(block: Block, tag: str) -> dict[str, list[str]]:
+    """Return the columns of the loop that holds `tag`, by their tags in lower case."""
+    if not (column := block.find_values(tag)):
+        return {}
+    if (loop := column.get_loop()) is None:  # One row may be written as plain items.
+        return {item.pair[0].lower(): [item.pair[1]] for item in block if item.pair}
+    tags, values = loop.tags, loop.values
+    return {name.lower(): values[i :: len(tags)] for i, name in enumerate(tags)}
+
+
 class Sites:
-    """The atom sites of one block."""
+    """The atom sites of one block. There may be none."""
 
-    block: Block
-    prefix: str
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        self._prefix = "_atom_site." if block.find_values("_atom_site.fract_x") else "_atom_site_"
+        self._columns = _loop(block, self._prefix + "fract_x")
+        xs = self._texts("fract_x")
+        self.count = 0 if _UNKNOWN.issuperset(xs) else len(xs)
+        self._occupancies = self._numbers("occupancy", 1.0)
 
-    @classmethod
-    def of(cls, block: Block) -> "Sites | None":
-        for prefix in ("_atom_site_", "_atom_site."):
-            if any(x not in ("?", ".") for x in block.find_values(prefix + "fract_x")):
-                return cls(block, prefix)
-        return None
+    def _texts(self, name: str) -> list[str]:
+        return self._columns.get(self._prefix + name, [])
 
-    def texts(self, name: str) -> list[str]:
-        """Return a column as written, or nothing if it is absent or belongs to another loop."""
-        values = self.block.find_values(self.prefix + name)
-        return list(values) if len(values) == len(self) else []
+    def _numbers(self, name: str, default: float) -> list[float]:
+        numbers = list(map(as_number, texts := self._texts(name)))
+        if math.isnan(sum(numbers)):
+            numbers = [as_number(text.strip("'\""), default) for text in texts]
+        return numbers or [default] * self.count
 
-    def numbers(self, name: str, default: float) -> NDArray[np.float64]:
-        texts = self.texts(name)
-        if not texts:
-            return np.full(len(self), default)
-        return np.array([as_number(text.strip("'\""), default) for text in texts])
+    def is_ordered(self) -> bool | None:
+        """Say whether no site is partly occupied, if there are sites."""
+        return not any(0 < share <= 0.999 for share in self._occupancies) if self.count else None
 
-    def __len__(self) -> int:
-        return len(self.block.find_values(self.prefix + "fract_x"))
-
-    def contents(self, expected: Collection[str]) -> list[Amounts]:
+    def contents(self, expected: Collection[str], *, thorough: bool) -> list[Amounts]:
         """Return the atoms in the cell.
 
         There is more than one count where the block leaves its origin open. `expected` holds the
-        elements that the block names elsewhere, which settle labels such as `HO1`.
+        elements that the block names elsewhere, which settle labels such as `HO1`. Only a
+        `thorough` count compares the sites with each other, to find atoms that are listed twice.
         """
-        positions = np.array([self.numbers(f"fract_{axis}", np.nan) for axis in "xyz"]).T
-        occupancies = self.numbers("occupancy", 1.0)
-        stated = self.numbers("symmetry_multiplicity", 0.0)
-        unplaced = np.isnan(positions).any(axis=1)
-        if "dum" in (flags := self.texts("calc_flag")):
-            # A dummy at -1, -1, -1 stands for atoms that were not located; any other is a marker.
-            dummy = np.array(flags) == "dum"
-            unplaced |= dummy & (positions == -1).all(axis=1)
-            occupancies[dummy & ~unplaced] = 0
-        occupancies[unplaced & (stated == 0)] = 0
-        positions[unplaced] = 0
-        real = np.flatnonzero(occupancies > 0).tolist()
-        elements, hydrogens = self._species(real, expected)
+        if not self.count:
+            raise InputError("it lists no atom sites")
+        xyz = [self._numbers(name, math.nan) for name in ("fract_x", "fract_y", "fract_z")]
+        stated = self._numbers("symmetry_multiplicity", 0.0)
+        placed, unplaced = self._atoms(xyz, stated)
+        if not placed:
+            raise InputError("it lists no atom sites")
+        elements, hydrogens = self._species(placed + unplaced, expected)
+        if "H" in elements[len(placed) :]:  # These are the attached hydrogens, listed again.
+            hydrogens = []
+        positions, occupancies = np.array([*xyz, [1.0] * self.count]), self._occupancies
+        if len(placed) < self.count:
+            positions, occupancies = positions[:, placed], [occupancies[i] for i in placed]
 
         cell = self._cell()
-        options = [multiplicities(o, positions, occupancies, cell) for o in self._settings(cell)]
+        options = [
+            (o, multiplicities(o, positions, occupancies, cell)) for o in self._settings(cell)
+        ]
         if len(options) > 1:
-            options = [m for m in options if (m == stated)[~unplaced].all()] or options
+            options = [o for o in options if o[1] == [stated[i] for i in placed]] or options
         counts = []
-        for option in options:
-            atoms = (np.where(unplaced, stated, option) * occupancies)[real]
-            amounts: Amounts = {}
-            for element, amount in zip(elements, atoms.tolist(), strict=True):
-                amounts[element] = amounts.get(element, 0) + amount
-            if attached := float(atoms @ hydrogens):
+        for operations, copies in options:
+            shares = occupancies
+            if thorough:
+                shares = _once_each(first_equivalents(operations, positions), elements, shares)
+            atoms = list(map(mul, shares, copies))
+            atoms += [self._occupancies[i] * stated[i] for i in unplaced]
+            amounts = dict.fromkeys(elements, 0.0)
+            for element, amount in zip(elements, atoms, strict=True):
+                amounts[element] += amount
+            if attached := sum(map(mul, atoms, hydrogens)):
                 amounts["H"] = amounts.get("H", 0) + attached
             counts.append(amounts)
         return counts
 
-    def is_ordered(self) -> bool:
-        """Say whether no site is partly occupied."""
-        occupancies = self.numbers("occupancy", 1.0)
-        return not ((occupancies > 0) & (occupancies <= 0.999)).any()
+    def _atoms(self, xyz: list[list[float]], stated: list[float]) -> tuple[list[int], list[int]]:
+        """Return the sites of located atoms, and those that stand for atoms not located."""
+        flags = self._texts("calc_flag")
+        if "dum" not in flags and min(self._occupancies) > 0 and not math.isnan(sum(map(sum, xyz))):
+            return list(range(self.count)), []
+        placed, unplaced = [], []
+        for i, position in enumerate(zip(*xyz, strict=True)):
+            # A dummy at -1, -1, -1 stands for atoms that were not located; any other is a marker.
+            dummy, occupied = bool(flags) and flags[i] == "dum", self._occupancies[i] > 0
+            if math.isnan(sum(position)) or (dummy and position == (-1, -1, -1)):
+                unplaced += [i] * (occupied and stated[i] > 0)
+            elif occupied and not dummy:
+                placed.append(i)
+        return placed, unplaced
 
     def _species(
         self, sites: Sequence[int], expected: Collection[str]
-    ) -> tuple[list[str], NDArray[np.float64]]:
+    ) -> tuple[list[str], list[float]]:
         """Return each site's element, and the hydrogens that it carries."""
-        types, labels = self.texts("type_symbol"), self.texts("label")
+        types, labels = self._texts("type_symbol"), self._texts("label")
         if not types and not labels:
             raise InputError("its sites have neither labels nor types")
-        typed = [bool(types) and (types[i] not in ("?", ".") or not labels) for i in sites]
-        names = [_name((types if t else labels)[i]) for i, t in zip(sites, typed, strict=True)]
-        if not expected and not all(typed):
-            listed = (_name(kind) for kind in self.block.find_values("_atom_type_symbol"))
-            expected = {_ELEMENT_OF.get(name.capitalize(), "") for name in listed}
-        pairs, distinct = list(zip(names, typed, strict=True)), set(names)
-        known = {pair: _element(*pair, expected, distinct) for pair in dict.fromkeys(pairs)}
-        elements = [known[pair] for pair in pairs]
-        if self.texts("attached_hydrogens") or "H" in known.values():
-            return elements, self.numbers("attached_hydrogens", 0.0)[sites]
-        return elements, np.array([_HYDROGENS_OF.get(name.lower(), 0.0) for name in names])
+        texts = types or labels
+        elements = names = [_name(texts[i]) for i in sites]
+        if not all(name in expected for name in set(names)):
+            typed = [bool(types) and (types[i] not in _UNKNOWN or not labels) for i in sites]
+            names = [
+                n if t else _name(labels[i]) for n, t, i in zip(names, typed, sites, strict=True)
+            ]
+            if not expected:
+                listed = (_name(kind) for kind in self.block.find_values("_atom_type_symbol"))
+                expected = {_ELEMENT_OF.get(name.capitalize(), "") for name in listed}
+            pairs, distinct = list(zip(names, typed, strict=True)), set(names)
+            known = {pair: _element(*pair, expected, distinct) for pair in dict.fromkeys(pairs)}
+            elements = [known[pair] for pair in pairs]
+        if self._texts("attached_hydrogens"):
+            attached = self._numbers("attached_hydrogens", 0.0)
+            return elements, [attached[i] for i in sites]
+        if elements == names or "H" in elements:
+            return elements, []
+        return elements, [_HYDROGENS_OF.get(name.lower(), 0.0) for name in names]
 
     def _cell(self) -> gemmi.UnitCell:
-        stem = "_cell" + self.prefix[-1]
-        edges = [as_number(self.block.find_value(stem + name) or "?") for name in _CELL]
+        find = self.block.find_value
+        edges = [as_number(find(tag) or "0", 0) for tag in _CELL[self._prefix]]
         try:
-            return gemmi.UnitCell(*edges) if all(e > 0 for e in edges) else gemmi.UnitCell()
+            return gemmi.UnitCell(*edges) if min(edges) > 0 else gemmi.UnitCell()
         except (RuntimeError, ValueError):
             return gemmi.UnitCell()
 
     def _settings(self, cell: gemmi.UnitCell) -> list[Operations]:
         """Return the block's operations, or those of each setting that its space group allows."""
         for tag in _OPERATIONS:
-            if (triplets := tuple(self.block.find_values(tag))) and triplets[0] not in ("?", "."):
-                return [listed_operations(triplets)]
+            triplets = _loop(self.block, tag).get(tag)
+            if triplets and triplets[0] not in _UNKNOWN:
+                return [listed_operations(tuple(triplets))]
         if hall := first_value(self.block, *_HALL):
             try:
                 return [group_operations(gemmi.symops_from_hall(hall))]
@@ -164,6 +199,23 @@ class Sites:
         if first_value(self.block, *_HALL, *GROUP_SYMBOL, *GROUP_NUMBER):
             raise InputError("it lists no symmetry operations, and its space group is unknown")
         raise InputError("it gives no symmetry")
+
+
+def _once_each(
+    places: Sequence[int], elements: Sequence[str], occupancies: Sequence[float]
+) -> list[float]:
+    """Return the occupancies, with 0 for a site that only repeats another by symmetry."""
+    kept, filled, seen = [], dict.fromkeys(places, 0.0), set()
+    for place, occupancy in zip(places, occupancies, strict=True):
+        filled[place] += occupancy
+    for place, element, occupancy in zip(places, elements, occupancies, strict=False):
+        repeated = filled[place] > FULL and (place, element, occupancy) in seen
+        seen.add((place, element, occupancy))
+        kept.append(0.0 if repeated else occupancy)
+    whole = [place for place, occupancy in zip(places, kept, strict=True) if occupancy >= 1]
+    if len(set(whole)) < len(whole):
+        raise InputError("it puts several whole atoms on one site")
+    return kept
 
 
 @lru_cache(maxsize=8192)

@@ -1,6 +1,7 @@
 """Space groups, and how many copies of a site they make."""
 
-from collections.abc import Iterable
+import struct
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import gemmi
@@ -8,14 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elemap.runtime.errors import InputError
+from elemap.runtime.threads import spans
 
-# Each operation is a 3 × 4 matrix that acts on (x, y, z, 1).
-Operations = NDArray[np.float64]
+Floats = NDArray[np.float64]
+# Positions are columns (x, y, z, 1). Times these rows, they give how far each operation moves
+# them: first along a for every operation, then along b, then along c.
+Operations = Floats
+FULL = 1.05  # The most that the occupancies of one place add up to, with their rounding.
+_IDENTITY, _ONES = np.eye(3, 4), np.ones(3)
 MAX_OPERATIONS = 2_000
 _ROUNDING = 0.0021  # How far 0.333, 0.667 lands from itself, in fractions of a cell edge.
 _TOO_CLOSE = 0.4  # Å: no two atoms are ever this near.
 
 
+@lru_cache(maxsize=1024)
 def space_group_number(symbol: str) -> int | None:
     """Return the number of a Hermann–Mauguin symbol, such as `R -3 c :H` or `P2_1/c`."""
     group = find_group(symbol)
@@ -44,15 +51,19 @@ def listed_operations(triplets: tuple[str, ...]) -> Operations:
     """Read operations written as `-y, x-y, z+1/2`."""
     if len(triplets) > MAX_OPERATIONS:
         raise InputError(f"it lists more than {MAX_OPERATIONS:,} symmetry operations")
-    return np.array([_matrix(triplet) for triplet in triplets])
+    terms = ",".join(triplets).replace("'", "").replace('"', "").split(",")
+    if len(terms) != 3 * len(triplets):
+        raise InputError("one of its symmetry operations does not have three parts")
+    matrices = np.frombuffer(b"".join(map(_row, terms))).reshape(-1, 3, 4)
+    return (matrices - _IDENTITY).transpose(1, 0, 2).reshape(-1, 4)
 
 
 @lru_cache(maxsize=8192)
-def _matrix(triplet: str) -> Operations:
+def _row(term: str) -> bytes:
     try:
-        return np.array(gemmi.Op(gemmi.cif.as_string(triplet).lower()).float_seitz()[:3])
+        return struct.pack("4d", *gemmi.Op(f"{term.lower()},y,z").float_seitz()[0])
     except (RuntimeError, ValueError):
-        raise InputError(f"cannot read the symmetry operation {triplet}") from None
+        raise InputError(f"cannot read {term!r} in a symmetry operation") from None
 
 
 def group_operations(operations: Iterable[gemmi.Op]) -> Operations:
@@ -60,29 +71,53 @@ def group_operations(operations: Iterable[gemmi.Op]) -> Operations:
 
 
 def multiplicities(
-    operations: Operations,
-    positions: NDArray[np.float64],
-    occupancies: NDArray[np.float64],
-    cell: gemmi.UnitCell,
-) -> NDArray[np.float64]:
+    operations: Operations, positions: Floats, occupancies: Sequence[float], cell: gemmi.UnitCell
+) -> list[float]:
     """Return how many times each site occurs in the cell.
 
     Copies of a site that nearly coincide are one atom with rounded coordinates, unless the site is
     so thinly occupied that they can be alternatives. Merging those as well, as is usual, loses
     half the lanthanum of La2O3 (COD 2002286).
     """
-    if len(operations) == 1:
-        return np.ones(len(positions))
+    order = len(operations) // 3
+    if order == 1:
+        return [1.0] * len(occupancies)
     counts = []
-    for start in range(0, len(positions), 1024):
-        sites = positions[start : start + 1024].T
-        shifts = operations[:, :, :3] @ sites + operations[:, :, 3:] - sites
+    for start, stop in spans(len(occupancies), 1024):
+        shifts = operations.dot(positions[:, start:stop]).reshape(3, -1)
         shifts -= np.rint(shifts)
-        same = (np.abs(shifts).max(axis=1) < _ROUNDING).sum(axis=0)
-        if cell.is_crystal():
-            squares = np.square(cell.orth.mat.array @ shifts).sum(axis=1)
-            near = np.maximum((squares < _TOO_CLOSE**2).sum(axis=0), same)
-            crowded = occupancies[start : start + 1024] * near > 1.05 * same
-            same = np.where(crowded, near, same)
-        counts.append(len(operations) / np.maximum(same, 1))
-    return np.concatenate(counts)
+        shares = occupancies[start:stop]
+        if not cell.is_crystal():
+            counts += _stabilisers(np.abs(shifts).max(axis=0) < _ROUNDING, order)
+            continue
+        squares = _ONES.dot(np.square(np.dot(cell.orth.mat.tolist(), shifts)))
+        near = _stabilisers(squares < _TOO_CLOSE**2, order)
+        if 2 * min(shares) <= FULL:
+            same = _stabilisers(np.abs(shifts).max(axis=0) < _ROUNDING, order)
+            near = [
+                n if n > s and share * n > FULL * s else s
+                for n, s, share in zip(near, same, shares, strict=True)
+            ]
+        counts += near
+    return [order / (count or 1) for count in counts]
+
+
+def _stabilisers(unmoved: NDArray[np.bool_], order: int) -> list[int]:
+    """Count, for each site, the operations that leave it where it is."""
+    counts: list[int] = np.add.reduce(unmoved.reshape(order, -1)).tolist()
+    return counts
+
+
+def first_equivalents(operations: Operations, positions: Floats) -> list[int]:
+    """Return, for each site, the first site that symmetry puts in the same place."""
+    count = positions.shape[1]
+    images = (operations @ positions).reshape(3, -1, count) + positions[:3, None]
+    first = np.arange(count)
+    for start, stop in spans(count, 2**20 // images[0].size + 1):
+        gaps = images[0] - positions[0, start:stop, None, None]
+        site, operation, other = np.nonzero(np.abs(gaps - np.rint(gaps)) < _ROUNDING)
+        gaps = images[1:, operation, other] - positions[1:3, start + site]
+        same = np.abs(gaps - np.rint(gaps)).max(axis=0) < _ROUNDING
+        np.minimum.at(first, start + site[same], other[same])
+    places: list[int] = first.tolist()
+    return places
