@@ -114,6 +114,9 @@ def test_a_row_with_no_value_for_its_variable_is_unreadable(read):
         ("Li,P,S,Cl\n6,1,5,1", [{"Li": 6, "P": 1, "S": 5, "Cl": 1}]),
         ("Fe,Ni,P (GPa),b,y\n1,2,3,4,5", [{"Fe": 1, "Ni": 2}]),
         ("phase,FE,NI\nBCC,1,2", [{"Fe": 1, "Ni": 2}]),
+        ("Fe (at%),Cr (at%),Ni (at%)\n70 %,20at%,10", [{"Fe": 70, "Cr": 20, "Ni": 10}]),
+        ("Fe（at%）,Ni（at%）\n７０．５,29.5", [{"Fe": 70.5, "Ni": 29.5}]),
+        ("Fe (at%),Ni (at%)\n0.7,0.3", [{"Fe": 0.7, "Ni": 0.3}]),
         ("Fe (at%),at.% Mg,C_at%\nbal.,20,-", [{"Fe": 80, "Mg": 20}]),
     ],
 )
@@ -127,6 +130,24 @@ def test_shares_by_mass_become_atoms(read, header):
     carbon = (4.3 / 12.011) / (4.3 / 12.011 + 95.7 / 55.845)
     fractions = read(f"{header}\n95.7,4.3").reading.compositions[0].fractions
     assert fractions["C"] == pytest.approx(carbon, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("Fe,Cr,Ni\nmost,20,10", "not an amount of Fe"),
+        ("Fe,C,Ni\n70,<0.1,30", "not an amount of C"),
+        ("Cr (at%),Ni (at%)\n18,8", "they total 26%"),
+        ("id,Fe,Ni\nA,1,2\nB,2,2\nTotal,3,4", "row of totals"),
+    ],
+)
+def test_a_row_that_would_lose_an_element_or_is_a_total_is_unreadable(read, text, reason):
+    (error,) = read(text).reading.errors.values()
+    assert reason in str(error)
+
+
+def test_chosen_percentages_need_not_total_100(read):
+    assert amounts(read("Cr (at%),Ni (at%)\n18,8", column="Cr,Ni")) == [{"Cr": 18, "Ni": 8}]
 
 
 def test_element_columns_can_be_named_and_bad_amounts_are_errors(read):

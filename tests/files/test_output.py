@@ -124,6 +124,57 @@ def test_the_table_for_people_is_aligned_rounded_and_harmless(capsys):
     ]
 
 
-def test_long_cells_are_shortened_for_people(capsys):
-    print_table(pd.DataFrame({"note": ["x" * 500]}))
-    assert capsys.readouterr().out.splitlines()[1] == "x" * 59 + "…"
+def test_a_long_cell_is_shortened_unless_it_comes_last(capsys):
+    print_table(pd.DataFrame({"a": ["x" * 500], "b": ["y" * 99]}))
+    assert capsys.readouterr().out.splitlines()[1] == "x" * 59 + "…  " + "y" * 99
+
+
+WIDE = pd.DataFrame(
+    {
+        "rank": [1, 2],
+        "formula": ["NaCl", "KCl"],
+        "space_group": [225, 221],
+        "blank": None,
+        "source": ["COD", "Materials Project"],
+        "note": [None, "the sites differ in hydrogen, which X-rays miss"],
+    }
+)
+
+
+def test_a_wide_table_folds_its_header_and_puts_sentences_below(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    print_table(WIDE, optional=["source"])
+    assert capsys.readouterr().out.splitlines() == [
+        "               space",
+        "rank  formula  group  source",
+        "   1  NaCl       225  COD",
+        "   2  KCl        221  Materials Project",
+        "    note: the sites differ in hydrogen,",
+        "      which X-rays miss",
+    ]
+
+
+def test_optional_columns_give_way_and_are_named(capsys, caplog, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "30")
+    with caplog.at_level("INFO", "elemap"):
+        print_table(WIDE, optional=["note", 4, "rank"])
+    assert capsys.readouterr().out.splitlines()[1] == "rank  formula  group"
+    assert "No room for 'source', 'note'." in caplog.text
+
+
+def test_what_still_does_not_fit_is_printed_in_parts_led_by_the_formula(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "30")
+    print_table(WIDE.drop(columns="note"))
+    assert capsys.readouterr().out.split("\n\n")[1].splitlines() == [
+        "formula  source",
+        "NaCl     COD",
+        "KCl      Materials Project",
+    ]
+
+
+@pytest.mark.parametrize("columns", ["1", "20", "500"])
+@pytest.mark.parametrize("rows", [0, 3])
+def test_any_width_prints_any_table(capsys, monkeypatch, awkward, columns, rows):
+    monkeypatch.setenv("COLUMNS", columns)
+    print_table(awkward[:rows])
+    assert "a.1" in capsys.readouterr().out

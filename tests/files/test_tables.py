@@ -125,6 +125,7 @@ def test_a_comma_that_may_be_decimal_or_a_separator_is_refused(read):
         ("a,,a\nNaCl,1,2", [["a", "", "a"], ["NaCl", "1", "2"]]),
         ("formula,T\n,K\nNaCl,1", [["formula", "T"], [None, "K"], ["NaCl", "1"]]),
         ("formula,T\n", [["formula", "T"]]),
+        ("id,formula,note\n", [["id", "formula", "note"]]),
     ],
 )
 def test_the_header_is_told_from_the_data(read, text, expected):
@@ -190,6 +191,16 @@ def test_rich_text_joins_subscripts_and_keeps_superscripts_apart(read, inline):
     assert cells == ["Fe2O3", "Fe³⁺2O3", "Fe^{III}PO4"]
 
 
+def test_a_number_shown_with_leading_zeros_keeps_them(read):
+    book = openpyxl.Workbook()
+    for row in (["id", "formula", "n"], [7, "NaCl", 7], [1234, "KCl", 8]):
+        book.active.append(row)
+    book.active["A2"].number_format = book.active["A3"].number_format = "000"
+    book.active["C2"].number_format = "0.00"
+    book.save(file := io.BytesIO())
+    assert grid(read(file.getvalue(), "t.xlsx"))[1:] == [["007", "NaCl", 7], ["1234", "KCl", 8]]
+
+
 def test_parquet_keeps_large_whole_numbers_beside_missing_ones(tmp_path):
     pq.write_table(pa.table({"f": ["NaN", None], "n": [2**60 + 1, None]}), tmp_path / "t.parquet")
     assert grid(read_table(tmp_path / "t.parquet")) == [
@@ -224,6 +235,7 @@ def test_json_list_of_strings_without_an_extension(read):
         ("t.csv.gz", gzip.compress(b"NaCl\n" * 99)[:-9], "cut short"),
         ("t.xlsx", b"PK\x03\x04 and no more", "as a workbook"),
         ("t.parquet", "NaCl", "as Parquet"),
+        ("t.json", "\n", "it is empty"),
         ("t.json", '{"a": 1}\n{"a": }', "line 2, column 7"),
         ("t.json", '[{"a": 1, "a": 2}]', "'a' twice"),
         ("t.json", '["\\ud800"]', "escape pair"),

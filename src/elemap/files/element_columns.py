@@ -36,6 +36,9 @@ _OXIDE = re.compile(r"([A-Z][a-z]?)[2-6₂-₆]?O[2-9₂-₉]?(?![A-Za-z0-9])")
 _OFTEN_OTHER = {"P", "V", "Y", "Tc", "Tm", "Pa", "Ra"}
 _SOMETIMES_OTHER = {"Hf", *(symbol for symbol in NUMBERS if len(symbol) == 1)} - {"O"}
 _ABSENT = {"", "-", "–", "—", "−", "nd", "n.d.", "bdl", "b.d.l."}
+# What Chinese and Japanese keyboards type. NFKC would also turn 10³ into 103.
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_TOTALS = {"total", "totals", "sum"}
 _BALANCE = {"bal", "bal.", "balance", "rest", "rem", "rem."}
 
 
@@ -51,11 +54,13 @@ class ElementColumn:
 def element_columns(table: Table) -> list[ElementColumn]:
     """Return the columns of numbers that an element heads, if they can be a composition."""
     found = [_element_column(i, str(name)) for i, name in enumerate(table.frame.columns)]
-    columns = [c for c in found if c and _holds_amounts(table.frame.iloc[:, c.position])]
+    numeric = [c for c in found if c and _holds_amounts(table.frame.iloc[:, c.position])]
+    # Cells that cannot be read are no reason to leave an evident element out of every row.
+    columns = [c for c in found if c and (c in numeric or (not c.doubtful and c.symbol in c.name))]
     if any(len(c.symbol) == 2 and c.symbol in c.name for c in columns):
         # Beside Fe, the columns b, c and y are not boron, carbon and yttrium.
         columns = [c for c in columns if len(c.symbol) == 2 or c.symbol in c.name]
-    sure = any(not column.doubtful for column in columns)
+    sure = any(not column.doubtful and column in numeric for column in columns)
     if len(columns) < 2 or not (sure or _is_whole(_sample(table, columns).sum(axis=1))):
         return []
     return columns
@@ -105,8 +110,11 @@ def settle_doubts(table: Table, columns: list[ElementColumn]) -> list[ElementCol
     return columns
 
 
-def read_element_columns(table: Table, columns: Sequence[ElementColumn]) -> Reading:
-    """Read the amounts, of which shares by mass are converted to atomic percent."""
+def read_element_columns(table: Table, columns: Sequence[ElementColumn], chosen: bool) -> Reading:
+    """Read the amounts, of which shares by mass are converted to atomic percent.
+
+    Percentages must come near 100 in all, unless the user has `chosen` these columns.
+    """
     symbols = [column.symbol for column in columns]
     if twice := next((symbol for symbol in symbols if symbols.count(symbol) > 1), None):
         raise InputError(
@@ -119,7 +127,7 @@ def read_element_columns(table: Table, columns: Sequence[ElementColumn]) -> Read
     errors: dict[int, FormulaError] = {}
     for i, column in enumerate(columns):
         cells = table.frame.iloc[:, column.position]
-        values = numbers_in(cells)
+        values = _amounts_in(cells, column.unit)
         unusual = np.flatnonzero(~((values >= 0) & (values < 1e100)) & cells.notna().to_numpy())
         amounts[:, i] = np.nan_to_num(values)
         amounts[unusual, i] = 0
@@ -130,7 +138,7 @@ def read_element_columns(table: Table, columns: Sequence[ElementColumn]) -> Read
             elif word not in _ABSENT:
                 reason = f"it is not an amount of {column.symbol}."
                 errors.setdefault(row, FormulaError(str(cell), reason))
-    percent = all(re.search("%|pct|percent", c.name + table.title, re.I) for c in columns)
+    percent = all(re.search("%|％|pct|percent", c.name + table.title, re.I) for c in columns)
     for row in np.flatnonzero(balance >= 0).tolist():
         amounts[row, balance[row]] = rest = 100 - amounts[row].sum()
         if not percent or rest <= 0:
@@ -139,8 +147,22 @@ def read_element_columns(table: Table, columns: Sequence[ElementColumn]) -> Read
             )
             cell = table.frame.iloc[row, columns[balance[row]].position]
             errors.setdefault(row, FormulaError(str(cell), reason))
-    for row in np.flatnonzero(~amounts.any(axis=1)).tolist():
+    totals = amounts.sum(axis=1)
+    for row in np.flatnonzero(totals == 0).tolist():
         errors.setdefault(row, FormulaError("", "the row has no amount of any element."))
+    if percent and not chosen:
+        # A workbook stores a cell that shows 70% as 0.7.
+        whole = 1 if 2 * (abs(totals - 1) < 0.002).sum() > np.count_nonzero(totals) else 100
+        for row in np.flatnonzero(abs(totals / whole - 1) > 0.1).tolist():
+            reason = (
+                f"they total {100 * totals[row] / whole:.4g}%, so an element may be missing. Add "
+                f"it, or take them as they are with --column {','.join(symbols)}."
+            )
+            text = " ".join(f"{s}{a:g}" for s, a in zip(symbols, amounts[row], strict=True) if a)
+            errors.setdefault(row, FormulaError(text, reason))
+    for row in range(max(len(amounts) - 5, 0), len(amounts)):
+        if (label := str(table.frame.iloc[row, 0])).strip(" :").lower() in _TOTALS:
+            errors[row] = FormulaError(label, "it is a row of totals.")
     readable = np.ones(len(amounts), bool)
     readable[list(errors)] = False
     amounts = amounts[readable]
@@ -157,7 +179,7 @@ def read_element_columns(table: Table, columns: Sequence[ElementColumn]) -> Read
 
 def _element_column(position: int, name: str) -> ElementColumn | None:
     """Read a header such as `Fe`, `Fe (at%)`, `wt% Fe` or `x_Fe`."""
-    words = " ".join(re.sub(r"[][()_,]|/ ", " ", name[:100]).split())
+    words = " ".join(re.sub(r"[][()_,]|/ ", " ", name[:100].translate(_NARROW)).split())
     for unit, pattern in _UNITS.items():
         for form in (rf"([A-Za-z]{{1,2}}?) ?(?i:{pattern})", rf"(?i:{pattern}) ?([A-Za-z]{{1,2}})"):
             match = re.fullmatch(form, words)
@@ -176,12 +198,23 @@ def _element_column(position: int, name: str) -> ElementColumn | None:
 def _holds_amounts(cells: "pd.Series[Any]") -> bool:
     sample = sample_of(cells).dropna()
     words = sample.astype(str).str.strip().str.lower().isin(_ABSENT | _BALANCE).to_numpy()
-    return bool(2 * (np.isfinite(numbers_in(sample)) | words).sum() >= len(sample))
+    digits = sample.astype(str).str.match(r"\s*[-−<>~≤≈]?\s*[.,]?[0-9０-９]").to_numpy(bool)
+    return bool(2 * (digits | words).sum() >= len(sample))
+
+
+def _amounts_in(cells: "pd.Series[Any]", unit: str) -> NDArray[np.float64]:
+    """Return the cells as numbers, each of which may repeat the unit of its header."""
+    values = numbers_in(cells).copy()
+    if len(odd := np.flatnonzero(np.isnan(values) & cells.notna().to_numpy())):
+        ending = re.compile(rf"\s*(?:{_UNITS[unit]}|%)\s*$", re.I)
+        texts = [str(cell)[:100].translate(_NARROW) for cell in cells.iloc[odd]]
+        values[odd] = numbers_in(pd.Series([ending.sub("", t) if unit else t for t in texts]))
+    return values
 
 
 def _sample(table: Table, columns: Sequence[ElementColumn]) -> NDArray[np.float64]:
-    cells = [sample_of(table.frame.iloc[:, column.position]) for column in columns]
-    return np.nan_to_num(np.array([numbers_in(sample) for sample in cells]).T)
+    samples = [_amounts_in(sample_of(table.frame.iloc[:, c.position]), c.unit) for c in columns]
+    return np.nan_to_num(np.array(samples).T)
 
 
 def _is_whole(totals: NDArray[np.float64]) -> bool:

@@ -83,7 +83,7 @@ def read_formula_table(
         table = _table_of(source)
         place = _locate(table, column)
     if not isinstance(place, int):
-        reading = read_element_columns(table, place)
+        reading = read_element_columns(table, place, chosen=column is not None)
         return FormulaTable(table, None, _refuse_rows(reading, table, table.overfull.tolist()))
     if not table.has_header:
         table = replace(table, frame=table.frame.rename(columns={f"column {place + 1}": "formula"}))

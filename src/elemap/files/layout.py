@@ -144,6 +144,8 @@ def _is_data(row: Sequence[str], kinds: Sequence[_Kind], usual: Sequence[_Kind])
     counting = len(row) > 3 and list(row[1:]) == [str(n) for n in range(len(row) - 1)]
     if counting and kinds[0] in (_Kind.BLANK, _Kind.TEXT):  # The names that pandas makes up.
         return False
+    if _Kind.FORMULA not in kinds and any(_HEADER_WORD.fullmatch(cell.strip()) for cell in row):
+        return False
     votes = 0
     for cell, kind, below in zip(row, kinds, usual, strict=False):
         if kind is _Kind.BLANK or below in (_Kind.BLANK, _Kind.TEXT):

@@ -1,8 +1,9 @@
 """Writes tables to files and to standard output. Text never becomes a spreadsheet formula."""
 
 import os
+import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -58,8 +59,13 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
         raise InputError(f"cannot write {os.fspath(path)}: {error.strerror or error}.") from None
 
 
-def print_table(frame: pd.DataFrame, format: str = "table") -> None:
+def print_table(
+    frame: pd.DataFrame, format: str = "table", optional: Sequence[str | int] = ()
+) -> None:
     """Print `frame` aligned for people (`table`), or in full and in UTF-8 as `csv` or `json`.
+
+    The table for people is fitted to the terminal, or to `COLUMNS`; for that it may leave out
+    `optional` columns (names or places), in the order given. In a pipe, each row is one line.
 
     >>> print_table(pd.DataFrame({"formula": ["NaCl", "Li2O"], "distance": [0.5, 12.34567]}))
     formula  distance
@@ -71,7 +77,9 @@ def print_table(frame: pd.DataFrame, format: str = "table") -> None:
     binary = getattr(sys.stdout, "buffer", None)
     if format == "table":
         encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-        for text in aligned_text(frame):
+        fitted = sys.stdout.isatty() or "COLUMNS" in os.environ
+        width = shutil.get_terminal_size().columns if fitted else None
+        for text in aligned_text(frame, width, optional):
             sys.stdout.write(text.encode(encoding, "replace").decode(encoding))
     elif binary is None:
         sys.stdout.writelines(piece.decode() for piece in _TEXT[format](frame))

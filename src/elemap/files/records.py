@@ -17,6 +17,8 @@ from elemap.runtime.errors import InputError
 
 def json_table(text: str, name: str) -> Table:
     """Read one JSON document, or one on each line."""
+    if not text.strip():
+        raise InputError("it is empty.")
     decoder = json.JSONDecoder(object_pairs_hook=_unique_keys)
     lines_above = 0
     try:

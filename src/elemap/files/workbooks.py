@@ -1,7 +1,6 @@
 """Reads one sheet of a workbook. Cells keep their types."""
 
 import io
-import re
 import zipfile
 import zlib
 from dataclasses import replace
@@ -9,22 +8,17 @@ from typing import Any
 
 import python_calamine as calamine
 
-from elemap.files.content import MAX_BYTES, check_size
+from elemap.files.formatting import spell_out_formatting
 from elemap.files.layout import check_grid, grid_table
 from elemap.files.table import Table
 from elemap.runtime.errors import InputError
-
-_RAISED_RUN = re.compile(
-    r"""(<vertAlign val=["']superscript["'](?:(?!</r>).){0,2000}?<t(?: [^>]*)?>)([^<]*)""", re.S
-)
-_RAISE = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 
 
 def workbook_table(content: bytes, name: str, sheet: str | int | None) -> Table:
     """Read the sheet with this name or number (from 1), or else the first that has cells."""
     try:
         if content.startswith(b"PK"):
-            content = _keep_superscripts(content)
+            content = spell_out_formatting(content)
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         visible = [
             about.name
@@ -39,7 +33,13 @@ def workbook_table(content: bytes, name: str, sheet: str | int | None) -> Table:
             raise InputError("it is empty." if sheet is None else f"sheet {sheet!r} is empty.")
         check_grid(chosen.end[0] + 1, chosen.end[1] + 1)
         grid = chosen.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
-    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+    except (
+        calamine.CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        RuntimeError,
+        SyntaxError,
+    ) as error:
         raise InputError(f"cannot open it as a workbook ({error}). Save it as xlsx.") from None
     for row in grid:
         row[:] = map(_plain, row)
@@ -63,29 +63,3 @@ def _find_sheet(names: list[str], sheet: str | int) -> str:
     if str(sheet).isdecimal() and 1 <= int(sheet) <= len(names):
         return names[int(sheet) - 1]
     raise InputError(f"there is no sheet {sheet!r}. It has {', '.join(map(repr, names))}.")
-
-
-def _keep_superscripts(content: bytes) -> bytes:
-    """Spell out the raised runs of rich text, which plain text would merge into the amounts.
-
-    Without this, Fe₂O₃ with footnote 1 would read as Fe2O31. Subscripts need no such care.
-    """
-
-    def spell(run: re.Match[str]) -> str:
-        simple = re.fullmatch(r"[-+−–\d\s]*", run[2])
-        return run[1] + (run[2].translate(_RAISE) if simple else f"^{{{run[2]}}}")
-
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        check_size(sum(member.file_size for member in archive.infolist()), MAX_BYTES)
-        changed = {}
-        for part in archive.namelist():
-            holds_text = part.startswith(("xl/sharedStrings", "xl/worksheets/sheet"))
-            if holds_text and b"superscript" in (xml := archive.read(part)):
-                changed[part] = _RAISED_RUN.sub(spell, xml.decode(errors="replace")).encode()
-        if not changed:
-            return content
-        copy = io.BytesIO()
-        with zipfile.ZipFile(copy, "w") as rewritten:
-            for part in archive.namelist():
-                rewritten.writestr(part, changed.get(part) or archive.read(part))
-    return copy.getvalue()
