@@ -79,6 +79,11 @@ class Metric(ABC):
     def diameter(self) -> float:
         """The largest distance there is."""
 
+    @property
+    def has_kernel(self) -> bool:
+        """Whether `exp(-distance)` is sure to be positive definite, as for L1 and L2 distances."""
+        return True
+
     @cached_property
     def steps(self) -> float:
         """Distances are multiples of `1 / steps`: ten decimals, or more on a small scale.

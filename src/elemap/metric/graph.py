@@ -30,6 +30,13 @@ def sparse_graph(neighbors: Neighbors, columns: int) -> csr_matrix:
     return csr_matrix(parts, shape=(count, columns))
 
 
+def merge_groups(groups: Ints, a: Ints, b: Ints) -> Ints:
+    """Return new group numbers, after joining the group of each row in `a` to its partner's."""
+    count = len(groups)
+    links = csr_matrix((np.ones(len(a), bool), (groups[a], groups[b])), (count, count))
+    return connected_components(links, directed=False)[1][groups].astype(np.int64)
+
+
 def group_duplicates(
     compositions: CompositionsLike, max_distance: float = 0.05, metric: MetricLike = DEFAULT_METRIC
 ) -> Ints:
@@ -53,9 +60,6 @@ def group_duplicates(
             index.compositions[start : start + size], max_distance
         )
         owners = start + np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
-        links = csr_matrix(
-            (np.ones(len(rows), bool), (groups[owners], groups[rows])), (count, count)
-        )
-        groups = connected_components(links, directed=False)[1][groups]
+        groups = merge_groups(groups, owners, rows)
         start, size = start + size, max(1, min(2 * size, 2**14, size * 2**21 // len(rows)))
     return distinct(groups[copies].astype(np.uint64))[1]

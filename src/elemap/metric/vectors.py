@@ -58,6 +58,12 @@ class CostMatrix(_Compiled):
         return float(np.nanmax(self.table))
 
     @property
+    def has_kernel(self) -> bool:
+        # Where all moves cost the same, transport is the L1 distance between fractions.
+        costs = self.table[np.ix_(self.covered, self.covered)]
+        return bool((costs[~np.eye(len(costs), dtype=bool)] == self.diameter).all())
+
+    @property
     def ground(self) -> tuple[None, Floats, None]:
         return None, self.table, None
 
