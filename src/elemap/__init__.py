@@ -19,12 +19,17 @@ if TYPE_CHECKING:
     from elemap.chemistry.reading import read_formulas as read_formulas
     from elemap.database.database import Database as Database
     from elemap.files.metrics import read_metric as read_metric
+    from elemap.metric.features import element_table as element_table
+    from elemap.metric.features import featurize as featurize
     from elemap.metric.index import Index as Index
     from elemap.metric.matrix import cdist as cdist
     from elemap.metric.matrix import paired_distances as paired_distances
     from elemap.metric.matrix import pdist as pdist
     from elemap.metric.pair import distance as distance
     from elemap.metric.pair import explain as explain
+    from elemap.recommend.element_space import element_similarity as element_similarity
+    from elemap.recommend.evaluation import evaluate as evaluate
+    from elemap.recommend.family import family as family
     from elemap.recommend.recommender import Recommender as Recommender
     from elemap.runtime.errors import InputError as InputError
 else:
@@ -42,6 +47,11 @@ else:
             "cdist": "metric.matrix",
             "describe": "chemistry.descriptors",
             "distance": "metric.pair",
+            "element_similarity": "recommend.element_space",
+            "element_table": "metric.features",
+            "evaluate": "recommend.evaluation",
+            "family": "recommend.family",
+            "featurize": "metric.features",
             "explain": "metric.pair",
             "paired_distances": "metric.matrix",
             "parse": "chemistry.formula",

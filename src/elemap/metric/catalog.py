@@ -9,8 +9,8 @@ import numpy as np
 
 from elemap.chemistry.elements import CODES
 from elemap.metric.base import Floats, Metric
+from elemap.metric.names import BASELINES, METRICS, SCALES
 from elemap.metric.names import DEFAULT_METRIC as DEFAULT_METRIC
-from elemap.metric.names import METRICS, SCALES
 from elemap.metric.scale import Scale
 from elemap.runtime.errors import InputError
 from elemap.runtime.folders import DATA
@@ -34,27 +34,29 @@ def as_metric(metric: MetricLike) -> Metric:
 
 @cache
 def _named(name: str) -> Metric:
+    vectors = element_vectors(name)
+    if name in SCALES:
+        return Scale(vectors[:, 0], name)
+
+    from elemap.metric.vectors import CostMatrix, MeanVector
+
+    return (
+        MeanVector(vectors, name) if name in BASELINES else CostMatrix.from_vectors(vectors, name)
+    )
+
+
+def element_vectors(name: str) -> Floats:
+    """Return a named metric's row for each atomic number: NaN for an element that it lacks."""
     if name not in METRICS:
         raise InputError(f"there is no metric {name!r}. Choose from {', '.join(METRICS)}.")
     if name in SCALES:
         with (DATA / "scales.csv").open(encoding="utf-8") as file:
             positions = [float(row[name] or "nan") for row in csv.DictReader(file)]
-        return Scale(np.array([np.nan, *positions]), name)
-
-    from elemap.metric.vectors import CostMatrix, MeanVector
-
-    if name == "euclidean":
-        return MeanVector(_vectors("elemnet"), name)
-    if name.startswith("mean_"):
-        return MeanVector(_vectors(name.removeprefix("mean_")), name)
-    return CostMatrix.from_vectors(_vectors(name), name)
-
-
-def _vectors(name: str) -> Floats:
-    if name == "elemnet":
+        return np.array([np.nan, *positions])[:, None]
+    if name in ("elemnet", "euclidean"):
         return np.vstack([np.full(CODES - 1, np.nan), np.eye(CODES - 1)])
     with np.load(DATA / "embeddings.npz") as tables:
-        vectors: Floats = tables[name.removesuffix("_sc")]
+        vectors: Floats = tables[name.removeprefix("mean_").removesuffix("_sc")]
     if name.endswith("_sc"):
         varied = vectors[:, np.nanmax(vectors, axis=0) > np.nanmin(vectors, axis=0)]
         vectors = (varied - np.nanmean(varied, axis=0)) / np.nanstd(varied, axis=0)

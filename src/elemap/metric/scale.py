@@ -68,9 +68,20 @@ class Scale(Metric):
         return side
 
     def distance(self, a: Composition, b: Composition) -> float:
-        total = 0.0
-        for _, _, amount, cost in self.moves(a, b):
-            total += amount * cost
+        """Add up, over each gap in the scale, the surplus of `a` that has to cross it."""
+        position, changes = self._position_of, []
+        for side, scale in ((a, 1 / sum(a.values())), (b, -1 / sum(b.values()))):
+            try:
+                for symbol, amount in side.items():
+                    changes.append((position[symbol], amount * scale))
+            except KeyError:
+                raise self.lacks(side) from None
+        changes.sort()
+        total = surplus = previous = 0.0
+        for place, change in changes:
+            total += abs(surplus) * (place - previous)
+            surplus += change
+            previous = place
         return round(total * self.steps) / self.steps
 
     def rows(self, batch: Compositions) -> Rows:

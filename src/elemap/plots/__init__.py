@@ -8,7 +8,12 @@ from elemap.runtime.lazy import lazy_names
 __getattr__, __dir__, __all__ = lazy_names(
     __name__,
     {
+        "discovery_curves": "plots.discovery_plot",
+        "element_map": "plots.element_plots",
+        "family": "plots.family_plot",
+        "landscape": "plots.landscape_plot",
         "neighborhood": "plots.neighborhood_plot",
+        "periodic_table": "plots.element_plots",
         "save": "plots.style",
         "transport": "plots.transport_plot",
     },
