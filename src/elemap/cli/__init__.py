@@ -4,7 +4,7 @@ import logging
 
 import click
 
-from elemap.cli import db, distance, match, matrix, search
+from elemap.cli import db, describe, distance, evaluate, match, matrix, recommend, search
 from elemap.cli.results import INCOMPLETE
 from elemap.runtime.errors import InputError
 from elemap.runtime.progress import notes
@@ -50,5 +50,14 @@ def main() -> None:
     """
 
 
-for command in (search.search, match.match, distance.distance, matrix.matrix, db.db):
+for command in (
+    search.search,
+    match.match,
+    recommend.recommend,
+    evaluate.evaluate,
+    distance.distance,
+    matrix.matrix,
+    describe.describe,
+    db.db,
+):
     main.add_command(command)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from elemap.chemistry.compositions import Compositions
 from elemap.chemistry.identity import system_keys
+from elemap.files.annotation import beside, unused_name
 from elemap.files.formulas import read_formula_table
 from elemap.metric.base import Metric
 from elemap.metric.catalog import DEFAULT_METRIC, MetricLike, as_metric
@@ -74,8 +75,8 @@ def match(
         "match_note": remarks,
     }
     for name in carried:
-        ours[_unused(f"match_{name}", list(ours))] = best[name]
-    result = _beside(found.frame, pd.DataFrame(ours))
+        ours[unused_name(f"match_{name}", list(ours))] = best[name]
+    result = beside(found.frame, pd.DataFrame(ours))
     result.attrs["kinds"] = dict(
         zip(KINDS, np.bincount(kinds, minlength=len(KINDS)).tolist(), strict=True)
     )
@@ -122,18 +123,3 @@ def _pair_up(
         KINDS.index("substituted"),
     )
     return rows, distances, kinds
-
-
-def _unused(name: str, taken: Sequence[Any]) -> str:
-    numbered = (f"{name}_{number}" for number in range(2, len(taken) + 3))
-    return next(choice for choice in (name, *numbered) if choice not in taken)
-
-
-def _beside(theirs: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
-    """Append our columns. The user's keep their names, as when a result is matched again."""
-    result = theirs.copy(deep=False)
-    for name, cells in ours.items():
-        result[unused := _unused(str(name), list(result.columns))] = cells.array
-        if unused != name:
-            notes.info("The table has a column %s already, so the new one is %s.", name, unused)
-    return result

@@ -50,9 +50,9 @@ def transport(plan: TransportPlan) -> "Figure":
         for place, symbol in enumerate(symbols):
             fraction, at = composition.fractions[symbol], level(place, len(symbols))
             axes.scatter(side, at, s=8 + 1400 * fraction, color=PALETTE[2 * side], zorder=2)
-            label_x = side + (0.14 if side else -0.14)
-            axes.annotate(symbol, (label_x, at), ha="center", va="bottom", weight="bold")
-            axes.text(label_x, at, f"{fraction:.3g}", ha="center", va="top", fontsize=8)
+            label = {"xy": (side + (0.14 if side else -0.14), at), "textcoords": "offset points"}
+            axes.annotate(symbol, xytext=(0, 1), ha="center", weight="bold", **label)
+            axes.annotate(f"{fraction:.3g}", xytext=(0, -10), ha="center", fontsize=8, **label)
 
     names = " → ".join(subscripted(side.formula) for side in (plan.source, plan.target))
     length = len(plan.source.formula + plan.target.formula)
