@@ -31,7 +31,7 @@ def samples(count: int) -> pd.DataFrame:
         for host, dopant, percent in draws.tolist():
             (symbol, amount), rest = hosts[host][0], rests[host]
             kept, added = amount * (99 - percent) / 100, amount * (percent + 1) / 100
-            if 0.001 < added and amount < 100:
+            if added > 0.001 and amount < 100:
                 formulas[f"{symbol}{kept:.4g}{DOPANTS[dopant]}{added:.4g}{rest}"] = None
     return pd.DataFrame(
         {
@@ -62,7 +62,9 @@ def main() -> None:
                     run_process(command)  # Compiles the kernels, if they are not cached yet.
                 runs.append(run_process(command))
             cells = [f"{show_time(seconds)}, {peak:.2f} GB" for seconds, peak in runs]
-            print(f"| {ending} | {' | '.join(cells)} | {runs[1][0] / runs[0][0]:.1f}× |", flush=True)
+            print(
+                f"| {ending} | {' | '.join(cells)} | {runs[1][0] / runs[0][0]:.1f}× |", flush=True
+            )
 
 
 if __name__ == "__main__":

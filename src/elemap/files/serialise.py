@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from elemap.files.cells import NUMBER, text_in
-from elemap.runtime.threads import spans
+from elemap.runtime.threads import map_threads, spans
 
 TEXT = pa.large_string()
 
@@ -85,11 +85,13 @@ def delimited_text(frame: pd.DataFrame, separator: str) -> Iterator[bytes]:
             )
         return text
 
-    empty = '""' if frame.shape[1] == 1 else ""  # A blank line would be no row at all.
+    def column(cells: "pd.Series[Any]") -> Any:
+        text = as_text(cells) if cells.dtype.kind in "iuf" else field(as_text(cells))
+        return text.fill_null('""' if frame.shape[1] == 1 else "")  # A blank line is no row.
+
     yield lines_of(field(pa.array(map(str, frame.columns), TEXT)), separator) + b"\n"
     for columns in pieces_of(frame):
-        texts = [as_text(c) if c.dtype.kind in "iuf" else field(as_text(c)) for c in columns]
-        yield lines_of(joined([text.fill_null(empty) for text in texts], separator)) + b"\n"
+        yield lines_of(joined(map_threads(column, columns), separator)) + b"\n"
 
 
 def json_text(frame: pd.DataFrame) -> Iterator[bytes]:
@@ -98,8 +100,8 @@ def json_text(frame: pd.DataFrame) -> Iterator[bytes]:
     yield b"["
     for number, columns in enumerate(pieces_of(frame)):
         parts: list[Any] = []
-        for key, cells in zip(keys, columns, strict=True):
-            parts += [(", " if parts else "{") + key, _json_values(cells).fill_null("null")]
+        for key, values in zip(keys, map_threads(_json_values, columns), strict=True):
+            parts += [(", " if parts else "{") + key, values.fill_null("null")]
         yield (b",\n" if number else b"\n") + lines_of(joined([*parts, "}"]), ",\n")
     yield b"\n]\n"
 

@@ -2,6 +2,7 @@
 
 import datetime
 import math
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,9 @@ import pandas as pd
 import xlsxwriter
 from xlsxwriter.exceptions import XlsxFileError
 
-from elemap.files.serialise import cell_text, is_missing, pieces_of
+from elemap.files.serialise import cell_text, pieces_of
 from elemap.runtime.errors import InputError
+from elemap.runtime.progress import progress
 
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767
 _TIME_FORMATS = {
@@ -72,14 +74,18 @@ def _fill(book: Any, frame: pd.DataFrame) -> None:
         longest = max(len(str(cell)) for cell in [name, *cells])
         sheet.set_column(column, column, min(longest + 2, 40))
         write_text(0, column, str(name), bold)
-    row = 0
-    for columns in pieces_of(frame):
-        for record in zip(*(cells.tolist() for cells in columns), strict=True):
-            row += 1
-            for column, cell in enumerate(record):
-                if type(cell) is str:
-                    write_text(row, column, cell)
-                elif type(cell) is float and math.isfinite(cell):
-                    sheet.write_number(row, column, cell)
-                elif not is_missing(cell):
-                    write_other(row, column, cell)
+    records = chain.from_iterable(
+        zip(
+            *(cells.astype(object).where(cells.notna(), None).tolist() for cells in columns),
+            strict=True,
+        )
+        for columns in pieces_of(frame)
+    )
+    for row, record in enumerate(progress(records, "Writing the sheet", len(frame), "row"), 1):
+        for column, cell in enumerate(record):
+            if type(cell) is str:
+                write_text(row, column, cell)
+            elif type(cell) in (float, int) and abs(cell) < 1e15:
+                sheet.write_number(row, column, cell)
+            elif cell is not None:
+                write_other(row, column, cell)

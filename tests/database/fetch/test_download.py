@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pandas as pd
 import pytest
 
+import elemap as em
 from elemap.database.fetch import FetchError, clear_fetch, fetch_entries, materials_project, web
 from elemap.database.fetch.providers import NAMED
 from elemap.runtime.errors import InputError
@@ -19,7 +20,7 @@ KEY = "k3y-for-tests"
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append((self.path, self.headers))
-        reply = self.server.replies.pop(0)
+        reply = self.server.answer(dict(parse_qsl(urlsplit(self.path).query)), self.headers)
         status, headers, body = reply if isinstance(reply, tuple) else (200, {}, reply)
         body = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
@@ -40,6 +41,7 @@ def serve(monkeypatch):
     def serve(*replies):
         server = HTTPServer(("127.0.0.1", 0), Handler)
         server.replies, server.requests = list(replies), []
+        server.answer = lambda query, headers: server.replies.pop(0)
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         servers.append(server)
@@ -208,24 +210,71 @@ def test_calculation_databases_are_computed_and_get_no_key(
     assert KEY not in str(server.requests[0][1])
 
 
-def summary(id, total):
-    entry = {"material_id": id, "formula_pretty": "NaN", "theoretical": False}
-    return {"data": [entry | {"symmetry": {"number": 225}}], "meta": {"total_doc": total}}
+class Summary:
+    """The Materials Project's summary endpoint, by the rules of its server, `emmet-api`."""
+
+    def __init__(self, count):
+        self.documents = [
+            {
+                "material_id": f"mp-{n}",
+                "formula_pretty": "NaN" if n == 1 else f"Li{n}O",
+                "theoretical": n % 5 == 0,
+                "deprecated": n == 2,
+                "symmetry": {"number": 225},
+                "energy_above_hull": n / 1e4,
+            }
+            for n in range(count)
+        ]
+        self.faults = {}
+
+    def __call__(self, query, headers):
+        if headers["X-API-KEY"] != KEY:
+            return 401, {}, {"message": "Invalid authentication credentials"}
+        skip, limit = int(query.pop("_skip", 0)), int(query.pop("_limit", 100))
+        fields, order = query.pop("_fields", "material_id").split(","), query.pop("_sort_fields")
+        if limit > 1000 or query.keys() - {"theoretical", "deprecated"}:
+            return 400, {}, {"detail": "Request contains query parameters which cannot be used"}
+        if self.faults.get(skip):
+            return self.faults[skip].pop()
+        found = [d for d in self.documents if all(json.dumps(d[k]) == query[k] for k in query)]
+        found.sort(key=lambda document: document[order])
+        data = [{name: d[name] for name in fields} for d in found[skip : skip + limit]]
+        return {"data": data, "meta": {"total_doc": len(found), "max_limit": 1000}}
 
 
-def test_materials_project_pages_with_the_key_and_saves_none(
-    serve, fetch_named, tmp_path, monkeypatch
+def test_the_command_fetches_experimental_entries_through_faults(
+    serve, run, monkeypatch, tmp_path, waits
 ):
+    server = serve()
+    server.answer = endpoint = Summary(2600)
+    endpoint.faults = {1000: [(429, {"Retry-After": "9"}, {})], 2000: [(504, {}, b"")] * 7}
+    monkeypatch.setattr(materials_project, "ENDPOINT", server.url)
     monkeypatch.setenv("MP_API_KEY", KEY + "\n")
-    server = serve(summary("mp-1", 2), summary("mp-2", 2))
-    found = fetch_named("mp-experimental", server, filter="elements=Na,N")
-    assert found[["id", "formula", "status", "space_group"]].values.tolist() == [
-        [id, "NaN", "experimental", 225] for id in ("mp-1", "mp-2")
-    ]
-    asked = [(q["_skip"], q["theoretical"], q["elements"]) for q in queries(server)]
-    assert asked == [("0", "false", "Na,N"), ("1", "false", "Na,N")]
-    assert server.requests[1][1]["X-API-KEY"] == KEY
-    assert not any(KEY in file.name + file.read_text() for file in tmp_path.iterdir())
+    monkeypatch.setenv("ELEMAP_CACHE", str(tmp_path / "cache"))
+
+    stopped = run("db", "fetch", "mp-experimental", "-o", "made.parquet")
+    (saved,) = [file for file in tmp_path.rglob("*") if file.is_file()]
+    assert (stopped.exit_code, waits) == (2, [9, 1, 2, 4, 8, 16, 32])
+    assert KEY not in stopped.output + saved.name + saved.read_text()
+
+    server.requests.clear()
+    resumed = run("db", "fetch", "mp-experimental", "-o", "made.parquet")
+    assert (resumed.exit_code, saved.exists()) == (0, False)
+    assert [query["_skip"] for query in queries(server)] == ["2000"]
+    entries = em.Database.load("made.parquet").entries.set_index("id")
+    assert set(entries.index) == {f"mp-{n}" for n in range(2600) if n % 5 and n != 2}
+    assert set(entries.status) == {"experimental"}
+    assert dict(em.parse(entries.formula["mp-1"])) == {"Na": 1, "N": 1}
+    assert entries.loc["mp-7", ["space_group", "e_above_hull"]].tolist() == [225, 0.0007]
+
+
+def test_an_entry_not_known_to_be_made_is_computed_even_if_the_server_sends_it(serve, fetch_named):
+    marks = [{"theoretical": False}, {"theoretical": True}, {"theoretical": None}, {}]
+    data = [{"material_id": i, "formula_pretty": "KCl"} | mark for i, mark in enumerate(marks)]
+    server = serve({"data": data, "meta": {"total_doc": 4}})
+    found = fetch_named("mp-experimental", server, api_key=KEY, filter="elements=K,Cl")
+    assert found.status.tolist() == ["experimental", "computed", "computed", "computed"]
+    assert queries(server)[0]["elements"] == "K,Cl"
 
 
 def test_the_key_follows_no_redirect_and_enters_no_message(serve, fetch_named):

@@ -76,6 +76,13 @@ def test_a_filter_holds_on_every_page(url, tmp_path):
     assert set(found.status) == {"experimental"}
 
 
+def test_the_command_builds_a_database_that_search_uses(url, run):
+    assert run("db", "fetch", url, "--status", "computed", "-o", "t.parquet").exit_code == 0
+    found = json.loads(run("search", "Ac", "--db", "t.parquet", "--format", "json").stdout)[0]
+    (actinium,) = [s["task_id"] for s in STRUCTURES if s["elements"] == ["Ac"]]
+    assert (found["id"], found["distance"], found["status"]) == (actinium, 0, "computed")
+
+
 def test_a_bad_filter_gets_the_servers_reason(url, tmp_path):
     with pytest.raises(FetchError, match=r"400.*filter"):
         fetch_entries(url, folder=tmp_path, status="computed", filter="elements HAS")

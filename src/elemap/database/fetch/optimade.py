@@ -29,7 +29,7 @@ def provider_at(address: str, status: str | None) -> Provider:
     for provider in NAMED.values():
         known = httpx.URL(provider.endpoint)
         same_host = known.host.removeprefix("www.") == url.host.removeprefix("www.")
-        if same_host and re.fullmatch(rf"{re.escape(base)}(/v1)?/structures", known.path):
+        if same_host and known.path == f"{base}/v1/structures":
             return provider
     if status not in STATUSES:
         raise InputError(

@@ -127,7 +127,7 @@ NAMED = {
     ),
     "oqmd": Provider(
         "OQMD",
-        "https://oqmd.org/optimade/structures",
+        "https://oqmd.org/optimade/v1/structures",
         _oqmd_entry,
         ("chemical_formula_reduced", "_oqmd_entry_id", "_oqmd_spacegroup", "_oqmd_stability"),
         page_limit=200,

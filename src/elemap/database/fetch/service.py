@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
-from elemap.chemistry.formula import FormulaError, parse
+from elemap.chemistry.formula import FormulaError
 from elemap.database.fetch.web import Web
+from elemap.files.blocks import parse_sum
 
 
 class Entry(NamedTuple):
@@ -47,7 +48,7 @@ class Service(Protocol):
 def readable(text: Any) -> str | None:
     """Return a service's formula as elemap prints it, or None if it is not one."""
     try:
-        return parse(text, literal=True).formula if isinstance(text, str) else None
+        return parse_sum(text).formula if isinstance(text, str) else None
     except FormulaError:
         return None
 
