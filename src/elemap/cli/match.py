@@ -58,7 +58,9 @@ def match(
         table, max_distance, metric=metric, experimental=experimental, carry=carry, **reading
     )
     report_database(database)
-    output.write(result)
+    theirs = range(result.shape[1] - len(result.attrs["added"]) - 1, 0, -1)
+    spare = [place for place in theirs if place != result.attrs["formula_column"]]
+    output.write(result, optional=[*spare, "runner_up_distance", "runner_up", "match_id"])
     kinds = result.attrs["kinds"]
     notes.info("Rows by kind: %s.", ", ".join(f"{count:,} {kind}" for kind, count in kinds.items()))
     if kinds["unreadable"]:

@@ -33,11 +33,12 @@ class Output:
     def for_people(self) -> bool:
         return self.path is None and self.format == "table"
 
-    def write(self, frame: "pd.DataFrame") -> None:
+    def write(self, frame: "pd.DataFrame", optional: Sequence[str | int] = ()) -> None:
+        """A terminal that is too narrow loses the `optional` columns, first to last."""
         from elemap.files.output import print_table, write_table
 
         if self.path is None:
-            print_table(frame, self.format)
+            print_table(frame, self.format, optional)
         else:
             write_table(frame, self.path)
             notes.info("Wrote %s.", self.path)

@@ -70,8 +70,5 @@ def search(
         em.plots.save(em.plots.neighborhood(around), plot)
         notes.info("Wrote %s.", plot)
     if output.for_people:
-        unneeded = ["ids", *["query"] * (len(formulas) == 1)]
-        found = found.drop(columns=unneeded).dropna(
-            axis="columns", how="all" if len(found) else "any"
-        )
-    output.write(found)
+        found = found.drop(columns=["ids", *["query"] * (len(formulas) == 1)])
+    output.write(found, optional=["entries", "source", "e_above_hull", "space_group"])

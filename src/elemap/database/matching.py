@@ -39,7 +39,7 @@ def match(
     Beyond `max_distance` there is no match, and the closest compound is the runner-up.
     `experimental` ignores compounds that are only computed. `carry` names database columns to add,
     or is "all". `reading` goes to `read_formula_table`. The result's `attrs["kinds"]` counts the
-    rows of each kind.
+    rows of each kind, and its other `attrs` give the place of the formulas and the added columns.
     """
     if not max_distance >= 0:
         raise InputError(f"the largest distance must be 0 or more, not {max_distance}.")
@@ -77,6 +77,8 @@ def match(
     for name in carried:
         ours[unused_name(f"match_{name}", list(ours))] = best[name]
     result = beside(found.frame, pd.DataFrame(ours))
+    result.attrs["formula_column"] = found.position
+    result.attrs["added"] = list(result.columns[found.frame.shape[1] :])
     result.attrs["kinds"] = dict(
         zip(KINDS, np.bincount(kinds, minlength=len(KINDS)).tolist(), strict=True)
     )

@@ -78,7 +78,7 @@ def printable(texts: "pd.Series[Any]", compositions: Compositions) -> NDArray[np
 
     `La2-xSrxCuO4`, or sodium nitride's `NaN`, would be of no use in a search result.
     """
-    formulas = np.array(texts, dtype=object)
+    formulas = np.array(texts.astype("string").str.strip(), dtype=object)
     again = read_formulas(formulas)
     same = again.readable.copy()
     same[same] = composition_keys(again.compositions) == composition_keys(compositions)[same]
@@ -148,6 +148,7 @@ def _standard(column: str, cells: "pd.Series[Any]") -> Any:
     words = text.str.strip().str.lower()
     if column == "status":
         return words if words.isin(storage.STATUSES).any() else None
+    values: pd.Series[Any]
     if column in ("theoretical", "ordered", "lost_hydrogen"):
         values = words.map(TRUTHS).astype("boolean")
     else:

@@ -57,7 +57,7 @@ def matrix_frame(
 
 def _labels(table: FormulaTable) -> NDArray[np.object_]:
     labels = np.empty(len(table.frame), object)
-    labels[table.reading.readable] = table.reading.compositions.formulas
+    labels[table.reading.readable] = list(map(str.strip, table.reading.compositions.formulas))
     for row in table.reading.errors:
         labels[row] = f"(unreadable: {table.table.unit} {table.table.numbers[row]})"
     return labels

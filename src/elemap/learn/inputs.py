@@ -12,7 +12,7 @@ from elemap.runtime.errors import InputError
 
 def formula_column(X: Any) -> Compositions:
     """Return the batch in a list, a Series, or a table or array with one column."""
-    shape = getattr(X, "shape", ())
+    shape: tuple[int, ...] = getattr(X, "shape", ())
     if len(shape) == 2:
         if shape[1] != 1:
             raise InputError(

@@ -139,7 +139,7 @@ class NeighborsClassifier(ClassifierMixin, _NeighborsModel):
     def _votes(self, found: Neighbors) -> Floats:
         count = len(self.codes_)
         classes = csr_matrix((np.ones(count), self.codes_, np.arange(count + 1)))
-        return (self._shares(found) @ classes).toarray()
+        return np.asarray((self._shares(found) @ classes).toarray())
 
     def _decide(self, found: Neighbors) -> NDArray[Any]:
         best = self._votes(found).argmax(axis=1)

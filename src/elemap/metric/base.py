@@ -59,7 +59,7 @@ class Metric(ABC):
     def __init__(self, table: Floats, name: str) -> None:
         self.table = np.array(table, np.float64, order="C")
         self.name = name
-        self.covered: NDArray[np.bool_] = ~np.isnan(self.table.reshape(len(SYMBOLS), -1)).all(1)
+        self.covered = np.asarray(~np.isnan(self.table.reshape(len(SYMBOLS), -1)).all(axis=1))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name}>"
@@ -95,7 +95,7 @@ class Metric(ABC):
 
     def supports(self, batch: Compositions) -> NDArray[np.bool_]:
         """Say, for each row, whether the metric has all of its elements."""
-        return batch.count(np.flatnonzero(~self.covered).tolist()) == 0
+        return batch.count(np.flatnonzero(~self.covered).tolist()) < 1
 
     def lacks(self, composition: Composition) -> InputError:
         """Return the error for a composition that the metric does not support."""

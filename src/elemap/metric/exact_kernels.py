@@ -186,7 +186,8 @@ def paired(
 def first_to_second_plan(rows: Rows, costs: Floats) -> Floats:
     """Return how much goes from each element of row 0 to each element of row 1."""
     work, links = _work_arrays()
-    _transport(rows, np.int64(0), rows, np.int64(1), costs, np.inf, work, links)
+    # Typed as in other calls: bare literals would compile the solver a second time.
+    _transport(rows, np.int64(0), rows, np.int64(1), costs, np.inf, work, links)  # type: ignore[arg-type]
     return work
 
 
@@ -248,7 +249,7 @@ def _within(bounds: Sketches, count: int, limit: float, near: NDArray[np.uint32]
             near[place] = near[place - 1]
             place -= 1
         near[place] = child
-    return np.int64(found)
+    return np.int64(found)  # type: ignore[return-value]
 
 
 @inner_kernel

@@ -78,7 +78,8 @@ class Index:
         if not radius >= 0:
             raise InputError(f"the radius must be 0 or more, not {radius}.")
         batch = as_batch(queries)
-        pending, k, parts = np.arange(len(batch)), 16, []
+        pending, k = np.arange(len(batch)), 16
+        parts: list[tuple[NDArray[np.int64], Floats, NDArray[np.int64]]] = []
         # Ask again, for more, wherever every place was filled.
         while len(pending) or not parts:
             distances, rows = self._search(batch[pending], min(k, len(self)), float(radius))

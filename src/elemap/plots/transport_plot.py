@@ -1,5 +1,6 @@
 """Draws a transport plan, after Figure 2 of Hargreaves et al."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -50,9 +51,10 @@ def transport(plan: TransportPlan) -> "Figure":
         for place, symbol in enumerate(symbols):
             fraction, at = composition.fractions[symbol], level(place, len(symbols))
             axes.scatter(side, at, s=8 + 1400 * fraction, color=PALETTE[2 * side], zorder=2)
-            label = {"xy": (side + (0.14 if side else -0.14), at), "textcoords": "offset points"}
-            axes.annotate(symbol, xytext=(0, 1), ha="center", weight="bold", **label)
-            axes.annotate(f"{fraction:.3g}", xytext=(0, -10), ha="center", fontsize=8, **label)
+            write = partial(axes.annotate, ha="center", textcoords="offset points")
+            beside = (side + (0.14 if side else -0.14), at)
+            write(symbol, beside, (0, 1), weight="bold")
+            write(f"{fraction:.3g}", beside, (0, -10), fontsize=8)
 
     names = " → ".join(subscripted(side.formula) for side in (plan.source, plan.target))
     length = len(plan.source.formula + plan.target.formula)
