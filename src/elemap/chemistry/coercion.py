@@ -32,7 +32,7 @@ def as_composition(
     if not is_composition(item):
         text = str(item)
         if item is None or text in ("nan", "<NA>", "NaT"):
-            raise FormulaError("", "it is empty.")
+            raise FormulaError("", "the formula is empty.")
         raise FormulaError(text, f"it is of type {type(item).__name__}, not a formula.")
     try:
         return Composition(_by_symbol(_amounts(item), options.tritium))

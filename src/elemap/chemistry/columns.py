@@ -1,5 +1,6 @@
-"""Reads a column of formulas into flat arrays, or prints one, without a Python step per plain row."""
+"""Reads a column of formulas into flat arrays, or prints one, with few Python steps per row."""
 
+import math
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -20,9 +21,11 @@ from elemap.chemistry.formula.printing import amount_text, formula_text
 from elemap.chemistry.formula.quick import read_plain
 from elemap.runtime.errors import InputError
 
-# Rows from which the compiled scanner repays its loading, with and without Numba's own.
-_WORTH_IMPORTING = 30_000
-_WORTH_SCANNING = 2_000
+# Plain rows from which the compiled scanner repays its loading, with and without Numba's own.
+_WORTH_IMPORTING = 100_000
+_WORTH_SCANNING = 500
+# A row that the quick reader hands to the grammar costs as much as this many that it reads.
+_GRAMMAR_COST = 10
 
 Scanned = tuple[NDArray[np.int64], NDArray[np.uint8], NDArray[np.float64]]
 
@@ -126,7 +129,7 @@ def _cells(items: Any) -> list[Any]:
     kind = type(items)
     if hasattr(kind, "collect_schema") and not hasattr(kind, "shape"):
         raise InputError("a lazy table holds no formulas yet. Collect it and pass one column.")
-    shape = getattr(items, "shape", ())
+    shape: tuple[int, ...] = getattr(items, "shape", ())
     if len(shape) > 1:
         if len(shape) > 2 or shape[1] != 1:
             raise InputError(
@@ -150,23 +153,45 @@ def _split_variables(
     """Return the variables with one value for all rows, and those with a value for each."""
     shared, by_row = {}, {}
     for name, given in variables.items():
-        if isinstance(given, str) or not isinstance(given, Iterable) or np.ndim(given) == 0:
+        if (
+            isinstance(given, str)
+            or not isinstance(given, Iterable)
+            or getattr(given, "ndim", 1) == 0
+        ):
             shared[name] = given
             continue
         cells = _cells(given)
         if len(cells) != rows:
             raise InputError(f"{name} has {len(cells):,} values for {rows:,} formulas.")
-        by_row[name] = [None if str(cell) in ("nan", "<NA>", "") else cell for cell in cells]
+        by_row[name] = [_value(cell) for cell in cells]
     variable_values(dict.fromkeys(by_row))
     return variable_values(shared), by_row
 
 
+def _value(cell: Any) -> float | None:
+    """Return a variable's value in one row. A cell that holds no number spoils only that row."""
+    try:
+        value = float(cell)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return None if math.isnan(value) else value
+
+
 def _scan(texts: list[str]) -> Scanned:
-    if len(texts) < (_WORTH_SCANNING if "numba" in sys.modules else _WORTH_IMPORTING):
+    if not _worth_scanning(texts):
         return np.zeros(len(texts), np.int64), np.empty(0, np.uint8), np.empty(0)
     from elemap.chemistry.formula.scanner import scan
 
     return scan(texts)
+
+
+def _worth_scanning(texts: list[str]) -> bool:
+    enough = _WORTH_SCANNING if "numba" in sys.modules else _WORTH_IMPORTING
+    if not enough / _GRAMMAR_COST < len(texts) < enough:
+        return len(texts) >= enough
+    sample = texts[:: len(texts) // 25]
+    slow = {text for text in sample if not read_plain(text)}
+    return len(texts) * (1 + _GRAMMAR_COST * len(slow) / len(sample)) >= enough
 
 
 def _merge(scanned: Scanned, rest: NDArray[np.int64], found: list[Mapping[str, float]]) -> Scanned:

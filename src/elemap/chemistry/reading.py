@@ -38,7 +38,7 @@ def read_formulas(
 
     >>> reading = read_formulas(["NaCl", None, "Fe1-xO"], {"x": [None, None, 0.05]})
     >>> reading.readable.tolist(), reading.errors[1].reason, reading.compositions[1]
-    ([True, False, True], 'it is empty.', Composition('Fe0.95O'))
+    ([True, False, True], 'the formula is empty.', Composition('Fe0.95O'))
     """
     column = read_column(cells, variables, replace(options, **changes), strict=False)
     readable = column.sizes > 0

@@ -5,36 +5,34 @@ import unicodedata
 
 from elemap.chemistry.elements import NUMBERS
 from elemap.chemistry.formula.errors import Refusal, UnknownWord
-from elemap.chemistry.formula.markup import unfenced
+from elemap.chemistry.formula.markup import END_SUP, SUP, unfenced
 
-_ORGANIC = re.compile(r"[MFE]A(?=[A-Z0-9().]|$)|[int]-?(?:Pr|Bu)|(?:Me|Et|Bu|Ph|Cp|Tf)(?![a-z])")
+_ORGANIC = re.compile(
+    r"[MFE]A(?=[A-Z0-9().]|$)|[int]-?(?:Pr|Bu)|(?:Me|Et|Bu|Ph|Pc|Cp|Tf)(?![a-z])|(?<=\()(?:acac|bpy|en|py|ox|phen)(?=\))"
+)
 _PLACEHOLDERS = re.compile(r"(?:Ln|An|REE?|TM|[AMRX])(?![a-z])")
 _CAPITALS = re.compile("[A-Z]{3,}(?![a-z])")
 _IDENTIFIER = re.compile("(?i)(?:mp|mvc|cod|icsd|oqmd|jvasp)[-_ :]?[0-9]+")
 _LOOKS_LATIN = dict(
     zip("АВСЕНІКМОРЅТХУасеіорхуΑΒΕΗΙΚΜΝΟΡΤΥΧΖ", "ABCEHIKMOPSTXYaceiopxyABEHIKMNOPTYXZ", strict=True)
 )
-_PERCENT = re.compile(r"(?i:(wt|mass|weight|vol)|(at|mol))?\.? ?(?:%|ppm)")
-_DOPED = re.compile(r"doped|substituted|stabili[sz]ed")
-_WRITE_DOPANT = "Write the whole composition, as in Zn0.98Al0.02O."
+_ION = rf"[A-Z][a-z]?(?:[0-9]?\+|{SUP}[^{END_SUP}]{{1,4}}{END_SUP})?"
+_DOPED = re.compile(
+    rf"doped|substituted|stabili[sz]ed|^{_ION} ?:|: ?[0-9.x]{{0,9}} ?{_ION}(?:$|[,/])"
+)
+_BOUNDS = re.compile("[<>≤≥] ?[0-9.x-z]|= ?[0-9.]{1,9} ?(?:-|to) ?[0-9]")
 
 
 def refuse_prose(text: str) -> None:
-    """Refuse percentages and doping in words, whose cause no single token shows."""
-    if ("%" in text or "ppm" in text) and (percent := _PERCENT.search(text)):
-        if percent[1]:
-            cause = "a percentage by mass or volume is not an amount of atoms"
-        elif percent[2]:
-            cause = "a percentage does not say what it replaces"
-        else:
-            cause = "a percentage does not say by what: atoms, moles or mass"
-        raise Refusal(f"{cause}. Write amounts, as in Al98Cu2 or 75Li2S·25P2S5.", percent.start())
-    if "ed" in text and (doped := _DOPED.search(text)):
-        raise no_dopant_amount(doped.start())
-
-
-def no_dopant_amount(position: int) -> Refusal:
-    return Refusal(f"the dopant's amount or site is not given. {_WRITE_DOPANT}", position)
+    """Refuse dopants and ranges of a variable, whose cause no single token shows."""
+    if (":" in text or "ed" in text) and (doped := _DOPED.search(text)):
+        raise Refusal(
+            "the dopant's amount or site is not given. "
+            "Write the whole composition, as in Zn0.98Al0.02O.",
+            doped.start(),
+        )
+    if " " in text and (bounds := _BOUNDS.search(text)):
+        raise Refusal("the value is a range. Give one number.", bounds.start())
 
 
 def no_value(name: str, position: int) -> Refusal:
@@ -74,7 +72,9 @@ def unknown_word(text: str, word: str, start: int) -> Refusal:
     else:
         reason = f"{word} is not an element."
     return UnknownWord(
-        reason, start, maybe_case=not (organic or placeholder or (word == "T" and not capitals))
+        reason,
+        start,
+        maybe_case=not (organic or placeholder or len(word) > 6 or (word == "T" and not capitals)),
     )
 
 

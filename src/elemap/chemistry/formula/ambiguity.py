@@ -8,27 +8,20 @@ from elemap.chemistry.formula.errors import Refusal
 from elemap.chemistry.formula.markup import VACANCY, unfenced
 from elemap.chemistry.formula.options import PercentGroups
 from elemap.chemistry.formula.quick import WHOLE_LIMIT
-from elemap.chemistry.formula.tree import ANIONS, NONMETALS, Part, Unit
+from elemap.chemistry.formula.source import Source
+from elemap.chemistry.formula.tree import ANIONS, NONMETALS, Part, Unit, is_hundred
 
 _LIGANDS = frozenset(("O", "F", "Cl", "Br", "H", VACANCY))
 _LIGAND_WORD = re.compile(r"(?:F|Cl|Br|I|O|OH)[0-9.]*")
-_SMALL_GROUPS = (
-    "OH",
-    "OD",
-    "SH",
-    "CN",
-    "CO",
-    "NO",
-    "OF",
-    "SCN",
-    "NCS",
-    "OCN",
-    "NCO",
-    "COO",
-    "HCOO",
-)
-_SOLVENT = re.compile(r"\.[0-9]+(?:NH3|H2O2|CO2|CH3OH|C2H5OH)$")
+_SMALL_GROUP = re.compile("O[HDF]|SH|C[NO]|NO|[SO]CN|NC[SO]|H?COO")
+_STAND_APART = NONMETALS - {"H"} | {"Pt", "Pd", "Au", "Ru", "Rh", "Ir"}
+_IN_OXOANIONS = NONMETALS | {"Si", "Ge", "V", "Mo", "W", VACANCY}
+_ADDITIVE = re.compile("(?:Y|Sc|La|Gd|Sm|Yb|Al|Cr|Fe)2O3|(?:Mg|Ca|Sr|Ba|Zn|Ni)O")
+# More atoms than this in a bracket are themselves percentages, as in (Ge20Se80).
+_LARGEST_COMPOUND = 30
+_SOLVENT = re.compile(r"(?<![A-Za-z)\]]0)\.[0-9]+(?:NH3|H2O2|CO2|CH3OH|C2H5OH)$")
 _PHASE_CODE = re.compile("(?:Bi|Tl|Hg|Y|La|Nd|Sm|Gd|Ba|Sr|Ca|Ru)[1-4]{3,4}")
+_FRACTION = re.compile("[0-9]+/[0-9]+")
 _PLAIN_DECIMAL = re.compile(r"(?:[1-9][0-9]*)?\.[1-9][0-9]?")
 
 
@@ -39,12 +32,22 @@ def check(part: Part) -> None:
     if "." in part.text or "/" in part.text:
         _check_joins(part)
     _check_last_number(part)
-    for index, unit in enumerate(units):
-        if index and not unit.symbol and not unit.written:
-            _check_aside(unit, units[0], last=unit is units[-1])
+    for before, unit in pairwise(units):
+        if not unit.symbol and not unit.written:
+            _check_aside(unit, before, part)
+    first = units[0]
+    if (
+        first.first.kind == "{"
+        and first.written
+        and re.fullmatch("(?:[A-Z][a-z]?){2,}", first.text[1:-1])
+    ):
+        raise Refusal(
+            "the braces could be brackets, or left over from BibTeX. Remove them, or use ( ).",
+            part.start,
+        )
 
 
-def settle_percent_groups(part: Part, choice: PercentGroups | None) -> None:
+def settle_percent_groups(part: Part, choice: PercentGroups | None, source: Source) -> None:
     """Decide what the 94 of (CoCrFeNi)94Ti2Al4 counts: atoms of the group, or whole groups."""
     groups = [unit for unit in part.units if not unit.symbol and unit.written and unit.amount]
     if not groups or choice == "multiply":
@@ -53,11 +56,17 @@ def settle_percent_groups(part: Part, choice: PercentGroups | None) -> None:
     if total == 1 and len(groups) < len(part.units):
         # Fractions say the same of an alloy, as in (CoCrFeNi)0.9Al0.1.
         groups = [group for group in groups if not group.content.keys() & ANIONS]
-    elif abs(total - 100) > 1:
+    elif not is_hundred(total):
         return
+    elif all(map(_is_compound, part.units)):
+        source.note("each bracket is read as a compound, and its number as mole percent")
+        return
+    elif sum("O" in unit.content for unit in part.units) > 1:
+        # The numbers of a mineral, such as Ca12Al2Si18O33(OH)36, can total 100 by chance.
+        groups = [group for group in groups if not _is_compound(group)]
     for group in groups:
         atoms = sum(group.content.values())
-        if not atoms or abs(atoms - 1) * 100 <= 1:
+        if not atoms or is_hundred(100 * atoms):
             continue
         if choice == "share":
             group.amount = Fraction(group.amount, atoms)
@@ -70,9 +79,18 @@ def settle_percent_groups(part: Part, choice: PercentGroups | None) -> None:
             )
 
 
+def _is_compound(unit: Unit) -> bool:
+    atoms = sum(unit.content.values())
+    return (
+        not unit.symbol and 2 <= atoms <= _LARGEST_COMPOUND and not ANIONS.isdisjoint(unit.content)
+    )
+
+
 def _check_last_number(part: Part) -> None:
     """Refuse Bi2212, ZnO500, Ni80/20 and CuSO45H2O, whose numbers are not just amounts."""
     *others, last = part.units
+    if len(others) > 1 and last.text in ("K", "C") and not last.written:
+        *others, last = others  # A unit of temperature, perhaps.
     if not others and _PHASE_CODE.fullmatch(part.text):
         reason = "the number looks like the code of a phase. Write the formula in full."
     elif "/" in last.written and re.fullmatch("[0-9]{2}/[0-9]{1,2}", last.written):
@@ -94,17 +112,18 @@ def _check_last_number(part: Part) -> None:
 
 
 def _check_spaces(units: list[Unit]) -> None:
-    """Refuse `NaCl KCl` and `TiO2 P25`: a whole compound, a space, and something else."""
+    """Refuse `NaCl KCl`, `TiO2 P25` and `Pt Al2O3`, where a space parts two things."""
     words: list[list[Unit]] = [[]]
     for unit in units:
         if unit.first.spaced and words[-1]:
             words.append([])
         words[-1].append(unit)
     for left, right in pairwise(words):
-        ends_compound = len(left) > 1 and left[-1].content.keys() & NONMETALS - {"B"}
-        text = "".join(unit.text + unit.written for unit in right)
-        # In `La 0.5 TiO 3`, spaces are everywhere and part nothing.
-        if ends_compound and right[0].symbol and not _LIGAND_WORD.fullmatch(text):
+        if len(left) > 1:
+            parts = _follows_compound(left, right)
+        else:
+            parts = len(words) == 2 and len(right) > 1 and _follows_element(left[0], right)
+        if parts and right[0].symbol:
             raise Refusal(
                 "the space may part two formulas, or a formula and a label. "
                 "Remove it, or join the formulas with ·.",
@@ -112,29 +131,64 @@ def _check_spaces(units: list[Unit]) -> None:
             )
 
 
+def _follows_compound(left: list[Unit], right: list[Unit]) -> bool:
+    """Tell whether `left` may be a whole compound, of which `right` is not plainly the rest."""
+    end, symbol = left[-1], right[0].symbol
+    if not end.content.keys() & NONMETALS - {"B"}:
+        return False
+    # Text copied from a PDF has a space around each amount, as in `KH 2 PO 4`.
+    if end.written_at > end.first.start + len(end.text) and end.symbol not in ANIONS:
+        return False
+    if end.symbol in ("P", "As") and len(right) == 1 and symbol in ("S", "Se"):
+        return False
+    text = "".join(unit.text + unit.written for unit in right)
+    dopant = end.symbol == "O" and text == symbol
+    return dopant or not _LIGAND_WORD.fullmatch(text) or any(u.symbol == symbol for u in left)
+
+
+def _follows_element(element: Unit, right: list[Unit]) -> bool:
+    """Tell whether `element` may be a phase label, a dopant or a catalyst, or `right` a label."""
+    text = "".join(unit.text + unit.written for unit in right)
+    if text.isalpha() and text.isupper():
+        return not _SMALL_GROUP.fullmatch(text)
+    again = any(unit.symbol == element.symbol for unit in right)
+    return right[0].symbol not in NONMETALS and (again or element.symbol in _STAND_APART)
+
+
 def _check_joins(part: Part) -> None:
     """Refuse Na2O.2SiO2 and ZrO2/3Y2O3, where a separator passes for part of a number."""
     if solvent := _SOLVENT.search(part.text):
         raise _joined(".", part.start + solvent.start())
     for index, (unit, following) in enumerate(pairwise(part.units)):
-        if following.first.spaced or not index:
+        if following.first.spaced or not index or (unit.symbol and unit.symbol not in ANIONS):
             continue
-        later = part.units[index + 1 :]
         if _PLAIN_DECIMAL.fullmatch(unit.written):
-            if unit.symbol in ANIONS:
-                again = any(unit.symbol == other.symbol for other in later) or (
-                    following.symbol not in NONMETALS
-                    and bool(following.symbol)
-                    and any(unit.symbol in other.content for other in later)
-                )
-            else:
-                earlier = {other.symbol for other in part.units[:index]}
-                again = not unit.symbol and following.symbol in earlier - {""}
-            if again:
+            if _starts_formula(part, index + 1):
                 raise _joined(".", unit.written_at + unit.written.index("."))
-        elif re.fullmatch("[0-9]+/[0-9]+", unit.written) and unit.symbol in ANIONS:
-            if following.symbol not in ANIONS and part.text.count("/") == 1:
-                raise _joined("/", unit.written_at + unit.written.index("/"))
+        elif (
+            unit.symbol
+            and following.symbol not in ANIONS
+            and _FRACTION.fullmatch(unit.written)
+            and part.text.count("/") == 1
+        ):
+            raise _joined("/", unit.written_at + unit.written.index("/"))
+
+
+def _starts_formula(part: Part, index: int) -> bool:
+    """Tell whether a second formula may start at `index`, after an anion's or group's decimal."""
+    *earlier, unit = part.units[:index]
+    later = part.units[index:]
+    first = later[0].symbol
+    if not unit.symbol:
+        return bool(first) and any(other.symbol == first for other in earlier)
+    if any(other.symbol == unit.symbol for other in later):
+        return True
+    if not first or first in NONMETALS:
+        return False
+    # Where one amount is not whole, another seldom is: PbI2.2CsBr is two salts.
+    lone = unit.written[0] == "." or part.text.count(".") == 1
+    anions = ANIONS if lone else {unit.symbol}
+    return any(other.content.keys() & anions for other in later)
 
 
 def _joined(sign: str, position: int) -> Refusal:
@@ -145,15 +199,22 @@ def _joined(sign: str, position: int) -> Refusal:
     )
 
 
-def _check_aside(group: Unit, first: Unit, last: bool) -> None:
-    """Refuse NaI(Tl) and BiFeO3 (BFO), whose brackets remark on the formula."""
-    inside = group.text[1:-1]
-    if inside in group.content and inside not in _LIGANDS:
+def _check_aside(group: Unit, before: Unit, part: Part) -> None:
+    """Refuse NaI(Tl), TiO2 (P25) and BiFeO3 (BFO), whose brackets remark on the formula."""
+    inside, spaced = group.text[1:-1], group.first.spaced
+    last = group is part.units[-1]
+    members = group.content.keys()
+    remark = inside in members and inside not in _LIGANDS
+    if last and len(members) == 1 and not members & _LIGANDS:
+        remark |= spaced or before.symbol == "O" or inside == "B2"
+    if last and before.symbol in ANIONS:
+        remark |= bool(_ADDITIVE.fullmatch(inside)) or (spaced and not members <= _IN_OXOANIONS)
+    if remark:
         raise Refusal(
-            f"{group.text} could be a dopant, a substitute or a phase label. "
+            f"{unfenced(group.text)} could be a dopant, a substitute or a label. "
             "Give its amount, or remove it.",
             group.first.start,
         )
-    acronym = last and inside.isalpha() and inside.isupper() and inside not in _SMALL_GROUPS
-    if acronym and (group.first.spaced or inside[0] == first.text[0]):
+    acronym = last and inside.isalpha() and inside.isupper() and not _SMALL_GROUP.fullmatch(inside)
+    if acronym and (spaced or inside[0] == part.text[0]):
         raise Refusal(f"{group.text} looks like a short name. Remove it.", group.first.start)

@@ -12,7 +12,7 @@ from elemap.chemistry.formula import advice
 from elemap.chemistry.formula.errors import Refusal
 from elemap.chemistry.formula.markup import END_SUB, SUB
 from elemap.chemistry.formula.options import MAX_DEPTH
-from elemap.chemistry.formula.tokens import CLOSING, NUMBER, VARIABLE, Token
+from elemap.chemistry.formula.tokens import CLOSING, END, NUMBER, VARIABLE, Token
 
 Exact: TypeAlias = int | Fraction
 
@@ -40,7 +40,9 @@ class Arithmetic:
 
     def take(self) -> Token:
         taken = self.token
-        self.move(min(self.index + 1, len(self.tokens) - 1))
+        if taken.kind != END:
+            self.index += 1
+            self.token = self.tokens[self.index]
         return taken
 
     def move(self, index: int) -> None:
@@ -83,10 +85,21 @@ class Arithmetic:
         """Read a fenced subscript."""
         self.take()
         value = self.sum()
+        self.skip_uncertainty()
         if self.token.kind != END_SUB:
             raise Refusal("the subscript is not one amount.", self.token.start)
         self.take()
         return value
+
+    def skip_uncertainty(self) -> None:
+        """Pass the (3) or ±0.003 that may follow a decimal."""
+        if self.token.kind not in ("(", "±") or "." not in self.tokens[self.index - 1].text:
+            return
+        inside = self.bracketed(self.index)
+        if len(inside) == 1 and inside[0].text.isdigit() and len(inside[0].text) <= 2:
+            self.move(self.index + 3)
+        elif self.token.kind == "±" and self.peek().kind == NUMBER:
+            self.move(self.index + 2)
 
     def sum(self) -> Exact:
         """Read a sum that a bracket or a fence delimits."""
@@ -105,7 +118,7 @@ class Arithmetic:
         if sign.kind == "±" and term:
             raise Refusal("± does not say whether to add or subtract. Write + or -.", sign.start)
         total = value - term if sign.kind == "-" else value + term
-        return 0 if abs(total) < _ROUNDING * abs(term) else total
+        return 0 if term and abs(Fraction(total, term)) < _ROUNDING else total
 
     def term(self) -> Exact:
         value = self._factor()

@@ -28,7 +28,8 @@ class FormulaError(InputError):
         shown = text if len(text) <= _SHOWN else text[:_SHOWN] + "..."
         where = "" if row is None else f"row {row}: "
         character = "" if position is None else f" (At character {position + 1}.)"
-        super().__init__(f"{where}cannot read {shown!r}: {reason}{character}")
+        what = f"cannot read {shown!r}: " if text else ""
+        super().__init__(f"{where}{what}{reason}{character}")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.text, self.reason, self.position, self.row)

@@ -5,11 +5,10 @@ part    = [coefficient] unit {unit}
 unit    = (element | vacancy | "(" mixture ")") [mark] [amount] [mark]
 """
 
-import re
 from collections.abc import Mapping
 from itertools import pairwise
 
-from elemap.chemistry.formula import ambiguity, misplaced, mixtures, typos
+from elemap.chemistry.formula import ambiguity, misplaced, mixtures, percentages, typos
 from elemap.chemistry.formula.arithmetic import SIGNS, Arithmetic, Exact
 from elemap.chemistry.formula.errors import Refusal
 from elemap.chemistry.formula.markup import END_SUB, SUB, VACANCY, unfenced
@@ -65,13 +64,16 @@ class Grammar(Arithmetic):
         if self.token.kind != (CLOSING[opening.kind] if opening else END):
             raise misplaced.out_of_place(self, opening)
         self.take()
+        parts = mixtures.close_up(parts)
         typed = [] if self.options.literal else parts
-        for part in typed:
-            typos.check(part)
-        mixtures.check(parts, self.source, in_brackets=opening is not None)
+        typos.check(typed)
+        if self.source.percent and not opening:
+            percentages.settle(parts, self.source)
+        else:
+            mixtures.check(parts, self.source, in_brackets=opening is not None)
         for part in typed:
             ambiguity.check(part)
-            ambiguity.settle_percent_groups(part, self.options.percent_groups)
+            ambiguity.settle_percent_groups(part, self.options.percent_groups, self.source)
         return add_up(parts)
 
     def _part(self, separator: Token | None, depth: int) -> Part:
@@ -86,8 +88,6 @@ class Grammar(Arithmetic):
             self._coefficient_names |= self.names_since(first)
             if coefficient < 0:
                 raise Refusal("the amount is negative.", lead.start)
-            if re.match("0[0-9]", lead.text) and not self.options.literal:
-                raise typos.zero_for_oxygen(lead.start)
             if self.token.kind == "·" and not (separator and separator.kind in "·."):
                 self.take()  # As in 0.7*Li2S + 0.3*P2S5.
         start = self.token.start
@@ -96,7 +96,7 @@ class Grammar(Arithmetic):
             units.append(self._unit(depth))
         if not units:
             raise misplaced.no_formula(self, separator, lead)
-        return Part(separator, coefficient, units, self._since(start))
+        return Part(separator, lead, coefficient, units, self._since(start))
 
     def _unit(self, depth: int) -> Unit:
         if self.bracketed(self.index):
@@ -118,12 +118,16 @@ class Grammar(Arithmetic):
         if self.token.kind in _AMOUNT_STARTS:
             self._amount(unit)
         if self.token.kind == MARK:
-            self.take()
+            self._skip_mark()
         return unit
+
+    def _skip_mark(self) -> None:
+        if (mark := self.take().text)[1:-1] in ("IV", "VI"):
+            self.source.note(f"{mark} is read as an oxidation state")
 
     def _skip_oxidation_state(self, unit: Unit) -> None:
         if self.token.kind == MARK:
-            self.take()
+            self._skip_mark()
         elif unit.symbol in _SHORT_STATES.get(self.peek().text, ()) and self.peek(2).kind == ")":
             rest = self.peek(4) if self.peek(3).kind == NUMBER else self.peek(3)
             if rest.kind not in _UNIT_STARTS:
@@ -160,8 +164,7 @@ class Grammar(Arithmetic):
             )
         if first.spaced and self.token.kind == END:
             self.source.note("the number after the last space is read as an amount")
-        if "." in unit.written:
-            self._skip_uncertainty()
+        self.skip_uncertainty()
 
     def _open_sum(self, unit: Unit) -> Exact:
         """Read an amount such as 2-x, where a sign may instead begin a mixture's next part."""
@@ -199,13 +202,6 @@ class Grammar(Arithmetic):
             self.tokens[sign].start,
         )
 
-    def _skip_uncertainty(self) -> None:
-        inside = self.bracketed(self.index)
-        if len(inside) == 1 and inside[0].text.isdigit() and len(inside[0].text) <= 2:
-            self.move(self.index + 3)
-        elif self.token.kind == "±" and self.peek().kind == NUMBER:
-            self.move(self.index + 2)
-
     def _check_site_total(self, unit: Unit) -> None:
         """Read the Σ6 of (As3.2Sb2.8)Σ6, which states a total and multiplies nothing."""
         first = self.take()
@@ -215,7 +211,11 @@ class Grammar(Arithmetic):
             self.take()
         stated = self.term()
         closed = first.kind != SUB or self.take().kind == END_SUB
-        if unit.symbol or not closed or abs(sum(unit.content.values()) - stated) * 50 > stated:
+        if (
+            unit.symbol
+            or not closed
+            or not 49 * stated <= 50 * sum(unit.content.values()) <= 51 * stated
+        ):
             raise Refusal("Σ is not the total of the bracket before it.", first.start)
 
     def _since(self, start: int) -> str:

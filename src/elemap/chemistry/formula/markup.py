@@ -15,37 +15,57 @@ from elemap.chemistry.formula.source import Source
 # Fences around subscripts and superscripts. Control characters are refused, so no input has them.
 SUB, END_SUB, SUP, END_SUP = "\x02", "\x03", "\x04", "\x05"
 VACANCY = "□"
+_GREEK_NAMES = "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu sigma tau chi omega"
+GREEK = dict(zip(_GREEK_NAMES.split(), "αβγδεζηθκλμστχω", strict=True))
 
-_MARKED_UP = re.compile(r"[^A-Za-z0-9.()/,+ -]|^ | $|  ")
+_MARKED_UP = re.compile(r"[^A-Za-z0-9.()\[\]/,+·: -]|^ | $|  |--|/-|\[[ \]b]")
+_UNTIDY = re.compile(r"""[-\s"'\[\\]""")
+_ASCII_MARKUP = re.compile(r"[<_^~\\$]")
+_LATEX = re.compile(r"[\\$]|[_^]\{[^_A-Z]|\^\{|\}_\{")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 _INVISIBLE = re.compile("[\ufeff\u200b-\u200f\u2060]+")
 _ENTITY = re.compile(r"&(?:[A-Za-z]{2,8}|#[0-9]{2,5}|#x[0-9A-Fa-f]{2,4});")
 _VARIANTS = {
     "-": "‐‑‒–—―−﹣",
-    "·": "•∙⋅・･‧●*∗×",
+    "·": "•∙⋅・･‧●*∗×᛫⸱⸳\u0387",
     "/": "∕⁄",
     ".": "․",
     "'": "‘’′ʹ`",
     '"': "“”″",
-    "δ": "ẟ𝛿∂",
+    "α": "ɑ⍺",
+    "β": "ßꞵ",
+    "γ": "ɣ",
+    "δ": "ẟ∂",
+    "ε": "ϵɛ",
     "Σ": "∑",
     VACANCY: "◻☐▢◽⬜▫⎕",
 }
-_PLAIN_FORMS = {ord(variant): plain for plain, all_ in _VARIANTS.items() for variant in all_}
-_PLAIN_FORMS |= {
-    wide: _PLAIN_FORMS.get(wide - 0xFEE0, chr(wide - 0xFEE0)) for wide in range(0xFF01, 0xFF5F)
+PLAIN_FORMS = {ord(variant): plain for plain, all_ in _VARIANTS.items() for variant in all_}
+PLAIN_FORMS |= {
+    wide: PLAIN_FORMS.get(wide - 0xFEE0, chr(wide - 0xFEE0)) for wide in range(0xFF01, 0xFF5F)
 }
+# Roman numerals, and the italic and bold letters of equation editors.
+_STYLED = re.compile("[Ⅰ-Ⅷ\U0001d400-\U0001d7ff]")
+_DIGRAPHS = {"--": "-", "+/-": "±"}
+_DIGRAPH = re.compile("|".join(map(re.escape, _DIGRAPHS)))
 _SPACES = re.compile(r"\s{2,}|[^\S ]")
 _WRAPPING = re.compile(r"""^ ?(["']) ?(.*?) ?\1 ?$|^ | $""")
-_BOX = re.compile(r"\[box\]|\\(?:square|Box)\b")
+_BOX = re.compile(r"\[(?:box| ?)\]|\\(?:square|Box)\b")
 
 _STYLE_TAG = re.compile(r"</?(?:i|b|em|strong|span)>", re.IGNORECASE)
-_COMMANDS = {"cdot": "·", "bullet": "·", "times": "·", "pm": "±", "rm": ""}
-_COMMANDS |= {"alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "epsilon": "ε"}
-_COMMAND = re.compile(rf"\\({'|'.join(_COMMANDS)})(?![a-z]) ?|\\[,;! ]|\$|\{{\}}(?=[_^])")
+_COMMANDS = GREEK | {"varepsilon": "ε", "cdot": "·", "bullet": "·", "times": "·", "pm": "±"}
+_COMMANDS |= {"rm": "", "it": "", "left": "", "right": "", "{": "(", "}": ")"}
+_COMMAND = re.compile(
+    rf"\\((?:{'|'.join(filter(str.isalpha, _COMMANDS))})(?![a-z])|[{{}}]) ?"
+    r"|\\[,;! ()]|\$|\{\}(?=[_^])"
+)
 _FRACTION = re.compile(r"\\[td]?frac\{([0-9]+)\}\{([0-9]+)\}")
-_FONT = re.compile(r"\\(?:ce|ch|mathrm|mathit|mathbf|text|textrm|textit|mbox)\{([^{}]*)\}")
-_BRACED_SUB = re.compile(r"(?:_|\\textsubscript)\{([^{}]*)\}")
+_FONT = re.compile(r"\\(?:ce|ch|(?:math|text)(?:rm|it|bf)|text|[mh]box|ensuremath)\{([^{}]*)\}")
+_BRACED_SUB = re.compile(r"(?:_|\\textsubscript)\{([^{}_A-Z]*)\}")
+# LaTeX prints no braces, so {MnO}_3 is MnO3. Those of {PO_4}_3 can only be meant as brackets.
+_BARE_BRACES = re.compile(
+    rf"(?<![_^])(?<!script)\{{([^{{}}]*)(?:(?<![0-9{END_SUB}])\}}|\}}(?![0-9_{SUB}]))"
+)
 _BRACED_SUP = re.compile(r"(?:\^|\\textsuperscript)\{([^{}]*)\}")
 _SUBSCRIPT = re.compile(
     r"(?i:<(?:sub|inf)>([^<>]*)</(?:sub|inf)>)"
@@ -54,9 +74,9 @@ _SUBSCRIPT = re.compile(
     r"|_((?:[0-9]+(?:\.[0-9]+)?(?:/[0-9]+)?|[a-zδ])(?:[-+][0-9]*[a-zδ])*)"
 )
 _SUPERSCRIPT = re.compile(
-    r"(?i:<sup>([^<>]*)</sup>)|\^([-+0-9.]+|[IVX]+)\^|\^([0-9]?[-+]|[0-9]+|[IV]+(?![a-z]))"
+    r"(?i:<sup>([^<>]*)</sup>)|\^([-+0-9.,]+|[IVX]+)\^|\^([0-9]?[-+]|[0-9]+|[IV]+(?![a-z]))"
 )
-_LOW = "₀-₉₊₋₍₎ₐₓₙₘᵧ"
+_LOW = "₀-₉₊₋₍₎ₐₓₙₘᵧₛₗ"
 _LOWERED = re.compile(
     rf"(?:(?<![0-9])\.(?=[₀-₉]))?[{_LOW}]"
     rf"(?:[{_LOW}]|[.,/](?=[₀-₉])|[-+](?=[₀-₉]*[ₓₙₘᵧ])|(?<=[₊₋])[a-zδ])*"
@@ -74,23 +94,31 @@ def remove_markup(source: Source) -> None:
         return
     if control := _CONTROL.search(source.text):
         raise Refusal(f"it holds the control character {control[0]!r}.", control.start())
-    source.replace(_ENTITY, lambda match: html.unescape(match[0]) or match[0])
-    source.replace(_INVISIBLE, "")
-    source.text = source.text.translate(_PLAIN_FORMS)
-    source.replace(_SPACES, " ")
-    source.replace(_WRAPPING, lambda match: match[2] or "")
-    source.replace(_BOX, VACANCY)
-    source.replace(_STYLE_TAG, "")
-    if any(sign in source.text for sign in "\\${"):
-        _remove_latex(source)
-    source.replace(_SUPERSCRIPT, _superscript)
-    source.replace(_SUBSCRIPT, _subscript)
+    # Most text uses one kind of markup or none, so each pass waits for its own sign.
+    if "&" in source.text:
+        source.replace(_ENTITY, lambda match: html.unescape(match[0]) or match[0])
+    if not source.text.isascii():
+        source.replace(_INVISIBLE, "")
+        source.replace(_STYLED, lambda match: _level(match[0]))
+    source.text = source.text.translate(PLAIN_FORMS)
+    if _UNTIDY.search(source.text):
+        source.replace(_SPACES, " ")
+        source.replace(_WRAPPING, lambda match: match[2] or "")
+        source.replace(_BOX, VACANCY)
+        source.replace(_DIGRAPH, lambda match: _DIGRAPHS[match[0]])
+    if _ASCII_MARKUP.search(source.text):
+        source.replace(_STYLE_TAG, "")
+        if _LATEX.search(source.text):
+            _remove_latex(source)
+        source.replace(_SUPERSCRIPT, _superscript)
+        source.replace(_SUBSCRIPT, _subscript)
     if not source.text.isascii():
         source.replace(_LOWERED, _lowered)
         source.replace(_RAISED, lambda match: SUP + _level(match[0]) + END_SUP)
         source.replace(_VULGAR, _vulgar_fraction)
-    source.replace(_SPLIT_SUBSCRIPT, "")
-    source.replace(_NEEDLESS_FENCE, _inside)
+    if SUB in source.text:
+        source.replace(_SPLIT_SUBSCRIPT, "")
+        source.replace(_NEEDLESS_FENCE, _inside)
 
 
 def unfenced(text: str) -> str:
@@ -101,7 +129,8 @@ def unfenced(text: str) -> str:
 def _remove_latex(source: Source) -> None:
     source.replace(_COMMAND, lambda match: _COMMANDS.get(match[1], ""))
     source.replace(_FRACTION, lambda match: f"{match[1]}/{match[2]}")
-    steps = ((_FONT, _inside), (_BRACED_SUB, _subscript), (_BRACED_SUP, _superscript))
+    steps = [(_FONT, _inside), (_BRACED_SUB, _subscript), (_BRACED_SUP, _superscript)]
+    steps.append((_BARE_BRACES, _inside))
     for _ in range(MAX_DEPTH):  # Innermost braces first.
         if not sum(source.replace(pattern, new) for pattern, new in steps):
             break

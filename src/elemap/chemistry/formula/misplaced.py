@@ -1,6 +1,6 @@
 """Explains a token that stands where the grammar allows none of its kind."""
 
-from elemap.chemistry.formula import advice, mixtures
+from elemap.chemistry.formula import mixtures
 from elemap.chemistry.formula.arithmetic import Arithmetic
 from elemap.chemistry.formula.errors import Refusal
 from elemap.chemistry.formula.markup import SUB, unfenced
@@ -9,8 +9,6 @@ from elemap.chemistry.formula.tokens import CLOSING, ELEMENT, END, NUMBER, Token
 
 def no_formula(cursor: Arithmetic, separator: Token | None, lead: Token) -> Refusal:
     before = cursor.tokens[cursor.index - 1] if cursor.index else cursor.token
-    if any(token.kind == ":" for token in cursor.tokens[: cursor.index - 1]):
-        return advice.no_dopant_amount(lead.start)
     if separator and separator.kind in "+-":
         previous = cursor.tokens[cursor.tokens.index(separator) - 1]
         ends = cursor.token is lead and previous.kind == NUMBER
@@ -19,6 +17,8 @@ def no_formula(cursor: Arithmetic, separator: Token | None, lead: Token) -> Refu
         if previous.kind == NUMBER and lead.kind == NUMBER:
             return Refusal("the amount is a range or a charge. Give one number.", lead.start)
     if cursor.token is not lead:
+        if cursor.token.kind == "-" and cursor.peek().kind == NUMBER and separator:
+            return Refusal("the amount is a range. Give one number.", lead.start)
         return Refusal("the number has no element to count.", lead.start)
     if separator:
         return Refusal(f"no formula follows {separator.text}.", separator.start)
@@ -41,6 +41,8 @@ def out_of_place(cursor: Arithmetic, opening: Token | None) -> Refusal:
         reason = "the number has two decimal points. Write · between two formulas."
     elif token.kind in (NUMBER, SUB) and cursor.index:
         reason = "two amounts stand in a row. Put each straight after its element."
+    elif token.kind == "/" and opening:
+        reason = "the elements around / share a site in unstated proportions. Give each an amount."
     elif token.kind == "/":
         reason = "/ joins phases without proportions. Write them, as in 0.9LiFePO4·0.1C."
     else:

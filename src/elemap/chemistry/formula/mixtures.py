@@ -1,9 +1,10 @@
 """Decides whether formulas that stand together state their proportions."""
 
 import re
+from dataclasses import replace
 from itertools import pairwise
 
-from elemap.chemistry.formula import advice, typos
+from elemap.chemistry.formula import typos
 from elemap.chemistry.formula.errors import Refusal
 from elemap.chemistry.formula.markup import VACANCY, unfenced
 from elemap.chemistry.formula.source import Source
@@ -15,6 +16,21 @@ _WATER = ("H2O", "D2O", "(H2O)")
 _GIVE_PROPORTIONS = "Give each part its moles, as in 75Li2S-25P2S5, or join them with ·."
 # Larger coefficients are percentages, beside which a missing one does not mean 1.
 _LARGEST_MOLE_COUNT = 9
+
+
+def close_up(parts: list[Part]) -> list[Part]:
+    """Make one formula of (SiO2)70-(Na2O)30, where each number follows its bracket."""
+    if len(parts) > 1 and all(
+        part.coefficient is None
+        and (part.separator is None or part.separator.kind in "-+:·")
+        and len(part.units) == 1
+        and not part.units[0].symbol
+        and part.units[0].written
+        for part in parts
+    ):
+        units = [part.units[0] for part in parts]
+        return [replace(parts[0], units=units, text="".join(part.text for part in parts))]
+    return parts
 
 
 def check(parts: list[Part], source: Source, in_brackets: bool) -> None:
@@ -105,7 +121,7 @@ def _check_dots(parts: list[Part]) -> None:
     for left, right in pairwise(parts):
         last, dot = left.units[-1], right.separator
         written = unfenced(last.written)
-        if dot and written.isdigit() and right.coefficient is not None and not dot.spaced:
+        if dot and written.isdigit() and right.lead.text.isdigit() and not dot.spaced:
             metal = last.symbol and last.symbol not in NONMETALS | {VACANCY}
             unlikely = metal or written == "1" or len(right.symbols) == 1
             if written == "0" or (unlikely and right.text not in _WATER):
@@ -123,18 +139,15 @@ def _check_blend(parts: list[Part], sign: Token) -> None:
         return
     elemental = [len(part.symbols) == 1 for part in parts]
     last = first.units[-1]
-    ion = elemental[0] or (last.symbol and last.symbol not in NONMETALS and not first.coefficient)
-    if sign.kind == "+" and not sign.spaced and last.written and ion:
+    cation = last.symbol and last.symbol not in NONMETALS - {"As", "Te", "Se"}
+    ion = (elemental[0] and last.written) or (cation and not first.coefficient)
+    if sign.kind == "+" and not sign.spaced and ion:
         raise charge_or_amount(sign)
-    if first.coefficient is None:
-        if sign.kind == ":":
-            if elemental[1]:
-                raise advice.no_dopant_amount(second.start)
-        elif second.coefficient is not None and not sign.spaced:
-            if sign.kind == "-" and "." in last.written:
-                raise Refusal("the amount is a range. Give one number.", sign.start)
-            if not last.written and not all(elemental) and last.symbol not in NONMETALS:
-                raise Refusal("the amount after - is negative, or a percentage.", sign.start)
+    if sign.kind == "-" and not sign.spaced and first.coefficient is None and second.coefficient:
+        if "." in last.written or (last.written and elemental[0]):
+            raise Refusal("the amount is a range. Give one number.", sign.start)
+        if not last.written and not all(elemental) and last.symbol not in NONMETALS:
+            raise Refusal("the amount after - is negative, or a percentage.", sign.start)
     given = [part.coefficient for part in parts if part.coefficient is not None]
     if given and sign.kind != "+" and any(elemental):
         raise Refusal(

@@ -7,7 +7,7 @@ from typing import Unpack
 
 from elemap.chemistry.composition import MAX_AMOUNT, MIN_AMOUNT, Composition
 from elemap.chemistry.elements import NUMBERS
-from elemap.chemistry.formula import advice
+from elemap.chemistry.formula import advice, percentages
 from elemap.chemistry.formula.conventions import apply_conventions
 from elemap.chemistry.formula.errors import FormulaError, Refusal, UnknownWord
 from elemap.chemistry.formula.grammar import Grammar
@@ -66,7 +66,7 @@ def parse_fully(
     try:
         remove_markup(source)
         if not source.text:
-            raise Refusal("it is empty.")
+            raise Refusal("the formula is empty.")
         if options.literal:
             values = {**values, **apply_conventions(source, literal=True)}
             amounts = _read(source, values, options)
@@ -86,6 +86,7 @@ def _read_as_typed(
     # Na, Nd and NaN aside, no marker of a missing value spells elements with the right capitals.
     if source.text.lower() in MISSING and source.text not in ("Na", "Nd", "NaN"):
         raise Refusal("it marks a missing value.")
+    percentages.remove_labels(source)
     advice.refuse_prose(source.text)
     stated = apply_conventions(source, literal=False)
     for name, value in stated.items():
@@ -107,7 +108,7 @@ def _read_as_typed(
         ways = [way for way in spellings(typed) if way != typed]
         if not ways or not (case or (isinstance(refusal, UnknownWord) and refusal.maybe_case)):
             raise
-        # One letter and a number, such as s2, is more often a sample than sulfur.
+        # One symbol and a number, such as sn2, is more often a sample than tin.
         telling = re.search("[0-9]", typed) and len(re.findall("[A-Z]", ways[0])) > 1
         if not (case and len(ways) == 1 and (in_column or telling)):
             raise Refusal(

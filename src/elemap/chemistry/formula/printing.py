@@ -43,4 +43,6 @@ def _reads_plainly(text: str) -> bool:
 
 
 def _decimal(number: str, amount: float) -> str:
-    return repr(amount if "/" in number else float(number or 1))
+    text = repr(amount if "/" in number else float(number or 1))
+    # An ending such as 0.102 would pass for 0.1O2.
+    return text + "0" if "e" not in text and text[-2] == "0" else text

@@ -4,64 +4,103 @@ Floats are added and multiplied only while they are whole, so results equal the 
 """
 
 import re
+from functools import lru_cache
 
 from elemap.chemistry.elements import NUMBERS
-from elemap.chemistry.formula.lookalikes import LISTED, WATCHED_PAIRS, lookalike
+from elemap.chemistry.formula.lookalikes import LISTED, is_watched, lookalike
 
 # From here on, a 0 among the digits may be the letter O.
 WHOLE_LIMIT = 200
 MAX_PLAIN_LENGTH = 400
+MAX_PLAIN_DEPTH = 4
 
-_split = re.compile(r"([A-Z][a-z]?|[()])").split
+_CLOSING = {"(": ")", "[": "]"}
+_terms = re.compile(r".[^A-Z]*", re.DOTALL).findall
+_split = re.compile(r"([A-Z][a-z]?|[()\[\]])").split
+_spaced = re.compile(r"(?:[A-Z][a-z]?[0-9.]* )+[A-Z][a-z]?[0-9.]*").fullmatch
 _decimal = re.compile(r"(?:0|[1-9][0-9]{0,5})\.[0-9]{1,12}").fullmatch
-_watched = re.compile("|".join(WATCHED_PAIRS)).search
-_solvent = re.compile(r"\.[0-9]+\(?(?:H2|NH|C[OH2])").search
-_doubtful_bracket = re.compile(
-    r"(?<!\(OH)\)$|\((?:[A-Za-z]{3,}|[A-Z][a-z]?[0-9.]*|)\)|\((?:[0-9.(])"
+# An ending such as 0.102 for 0.1O2, or a full stop before a solvent.
+_doubtful_point = re.compile(
+    r"\.(?:[0-9]{1,2}0[2-4](?![0-9A-Z])|[0-9]+\(?(?:H2[O0]|NH3|CO2|CH3|C2H))"
 ).search
-_whole = {"": 1.0, **{str(amount): float(amount) for amount in range(1, WHOLE_LIMIT)}}.get
+# A full stop between two salts, as in PbI2.2CsBr.
+_doubtful_anion = re.compile(
+    r"(?:[OSFIN]|[ST]e|Cl|Br)[1-9][0-9]*\.[1-9][0-9]?(?!Cl|Br|Se|[OSFIP](?![a-z]))[A-Z]"
+).search
+# Brackets that may hold a remark, an abbreviation, a number or a hydrate that lost its dot.
+_doubtful_bracket = re.compile(
+    r"""[(\[](?:
+        (?!OH\))[A-Za-z]+[)\]](?![0-9]) | (?:(?:[A-Z][a-z]?){3,}|[IV]+|[A-Za-z]+Ac)[)\]]
+      | [0-9.] | [A-Z][a-z]?2O3[)\]](?![0-9])
+    ) | [0-9]H2O[)\]]""",
+    re.VERBOSE,
+).search
+_WHOLE = {"": 1.0, **{str(amount): float(amount) for amount in range(1, WHOLE_LIMIT)}}
 
 
 def read_plain(text: str) -> dict[str, float] | None:
-    """Return the amounts in a formula of symbols, numbers and round brackets, or else None."""
+    """Return the amounts in a formula of symbols, numbers and brackets, or else None."""
     if len(text) > MAX_PLAIN_LENGTH:
         return None
-    if (text in LISTED or text.isupper() or _watched(text)) and lookalike(text):
+    if (text in LISTED or text.isupper() or is_watched(text)) and lookalike(text):
         return None
+    if " " in text:
+        if not _spaced(text):
+            return None
+        text = text.replace(" ", "")
+    if text[-3:] == "H2O" or ("." in text and (_doubtful_point(text) or _doubtful_anion(text))):
+        return None
+    if "(" not in text:
+        terms = _terms(text)
+        amounts = dict(map(_term, terms))
+        if len(amounts) == len(terms) and "" not in amounts:
+            return amounts if len(terms) > 1 or text in NUMBERS else None
+    return _add_up(text)
+
+
+@lru_cache(maxsize=8192)
+def _term(term: str) -> tuple[str, float]:
+    """Return the symbol and amount of a term such as Fe2, or no symbol if it is not plain."""
+    symbol = term.rstrip("0123456789.")
+    amount = _amount(term[len(symbol) :])
+    return symbol if amount and symbol in NUMBERS else "", amount
+
+
+def _amount(written: str) -> float:
+    """Return a plain amount, or 0."""
+    return _WHOLE.get(written) or (float(written) if _decimal(written) else 0.0)
+
+
+def _add_up(text: str) -> dict[str, float] | None:
+    """Read a formula with brackets, or with an element that is written twice."""
     pieces = iter(_split(text))
     if next(pieces):
         return None
     amounts: dict[str, float] = {}
-    outside = None
-    decimals = repeats = False
+    outside: list[tuple[str, dict[str, float]]] = []
+    repeats = brackets = False
     for symbol in pieces:
         written = next(pieces)
-        amount = _whole(written)
-        if amount is None:
-            if not (_decimal(written) and (amount := float(written))):
-                return None
-            decimals = True
+        if not (amount := _WHOLE.get(written) or _amount(written)):
+            return None
         if symbol in NUMBERS:
             if symbol in amounts:
                 repeats = True
                 amount += amounts[symbol]
             amounts[symbol] = amount
-        elif symbol == "(" and outside is None:
-            outside, amounts = amounts, {}
-        elif symbol == ")" and outside is not None and "." not in written:
-            for member, inner in amounts.items():
+        elif symbol in _CLOSING and len(outside) < MAX_PLAIN_DEPTH:
+            outside.append((_CLOSING[symbol], amounts))
+            amounts, brackets = {}, True
+        elif outside and symbol == outside[-1][0] and "." not in written and len(amounts) > 1:
+            group, amounts = amounts, outside.pop()[1]
+            for member, inner in group.items():
                 if written and inner % 1:
                     return None
-                repeats |= member in outside
-                outside[member] = outside.get(member, 0.0) + inner * amount
-            outside, amounts = None, outside
+                repeats |= member in amounts
+                amounts[member] = amounts.get(member, 0.0) + inner * amount
         else:
             return None
-    if (decimals and (repeats or text[-2] == "0" or _solvent(text))) or text.endswith("H2O"):
-        return None
     # A bracket in a formula of about 100 atoms or more may be a percentage.
-    if "(" in text and (
-        outside is not None or sum(amounts.values()) > 90 or _doubtful_bracket(text)
-    ):
+    if brackets and (outside or sum(amounts.values()) > 90 or _doubtful_bracket(text)):
         return None
-    return amounts if len(amounts) > 1 or text in NUMBERS else None
+    return None if len(amounts) < 2 or (repeats and "." in text) else amounts

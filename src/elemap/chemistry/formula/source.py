@@ -1,45 +1,58 @@
-"""Text that is being cleaned, and remembers where each character came from."""
+"""Text that is being cleaned, and can tell where each character came from."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+
+Rewrite = Callable[[re.Match[str]], str]
 
 
 class Source:
-    """The text as cleaned so far, and the notes on each convention that its reading relies on."""
+    """The text as cleaned so far, and the notes on each convention that its reading relies on.
 
-    __slots__ = ("_origins", "notes", "text")
+    `percent` is "at" or "mol" where the text said that its numbers are such percentages.
+    """
+
+    __slots__ = ("_edits", "notes", "percent", "text")
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.notes: list[str] = []
-        self._origins: Sequence[int] = range(len(text))
+        self.percent = ""
+        self._edits: list[tuple[str, re.Pattern[str], str | Rewrite]] = []
 
     def note(self, note: str) -> None:
         if note not in self.notes:
             self.notes.append(note)
 
+    def replace(self, pattern: re.Pattern[str], new: str | Rewrite) -> bool:
+        """Replace each match with `new`, and return whether there was one."""
+        text, count = pattern.subn(new, self.text)
+        if count:
+            self._edits.append((self.text, pattern, new))
+            self.text = text
+        return count > 0
+
     def origin(self, position: int | None) -> int | None:
         """Return where a position in the cleaned text lies in the text as given."""
-        if position is None or not self._origins:
+        if position is None or not self.text:
             return None
-        return self._origins[min(position, len(self._origins) - 1)]
+        position = min(position, len(self.text) - 1)
+        for text, pattern, new in reversed(self._edits):
+            position = _before_edit(position, text, pattern, new)
+        return position
 
-    def replace(self, pattern: re.Pattern[str], new: str | Callable[[re.Match[str]], str]) -> bool:
-        """Replace each match with `new`, and return whether there was one."""
-        if not pattern.search(self.text):
-            return False
-        pieces: list[str] = []
-        origins: list[int] = []
-        done = 0
-        for match in pattern.finditer(self.text):
-            start, end = match.span()
-            piece = new if isinstance(new, str) else new(match)
+
+def _before_edit(position: int, text: str, pattern: re.Pattern[str], new: str | Rewrite) -> int:
+    for match in pattern.finditer(text):
+        start, end = match.span()
+        if position < start:
+            break
+        piece = new if isinstance(new, str) else new(match)
+        if position < start + len(piece):
             # What survives of a match, such as the inside of a wrapper, keeps its own place.
-            first = start + max(match[0].find(piece), 0)
-            pieces += self.text[done:start], piece
-            origins += self._origins[done:start]
-            origins += (self._origins[min(first + i, end - 1)] for i in range(len(piece)))
-            done = end
-        self.text = "".join(pieces) + self.text[done:]
-        self._origins = [*origins, *self._origins[done:]]
-        return True
+            kept = match.lastindex or 0
+            if (place := piece.find(match[kept])) >= 0:
+                position += match.start(kept) - start - place
+            return max(start, min(position, end - 1))
+        position += end - start - len(piece)
+    return position

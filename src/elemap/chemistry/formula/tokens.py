@@ -12,7 +12,7 @@ from elemap.chemistry.formula.markup import END_SUB, END_SUP, SUB, SUP, VACANCY,
 ELEMENT, NUMBER, VARIABLE, MARK, END = "element", "number", "variable", "mark", "end"
 CLOSING = {"(": ")", "[": "]", "{": "}"}
 
-_STATE = "(?:I{2,3}|IV|VI{1,3}|[1-8]?[-+]|[-+][1-8])"
+_STATE = "(?:I{2,3}|IV|VI{1,3}|i{2,3}|iv|vi{1,3}|[1-8]?[-+]|[-+][1-8])"
 _TOKEN = re.compile(
     rf"""(\ *)(?:
         (?P<word>[A-Z][a-z]*|[a-z]+|[α-ω])
@@ -55,7 +55,7 @@ def tokenize(text: str, variables: Container[str], tritium: bool) -> list[Token]
             if letter:
                 tokens.append(Token(VARIABLE, letter, start + len(symbol), spaced and not symbol))
         elif kind == "raised":
-            if _CHARGE.fullmatch(piece[1:-1]):
+            if all(map(_CHARGE.fullmatch, piece[1:-1].split(","))):
                 tokens.append(Token(MARK, piece, start, spaced))
             elif not _is_mass_number(text, start, match.end()):
                 raise Refusal(

@@ -28,9 +28,13 @@ class Unit:
 
 @dataclass(slots=True)
 class Part:
-    """One formula of a mixture or hydrate. `text` leaves out the coefficient."""
+    """One formula of a mixture or hydrate. `lead` is its first token.
+
+    `text` leaves out the coefficient.
+    """
 
     separator: Token | None
+    lead: Token
     coefficient: Exact | None
     units: list[Unit]
     text: str
@@ -42,6 +46,11 @@ class Part:
     @property
     def symbols(self) -> set[str]:
         return {symbol for unit in self.units for symbol in unit.content}
+
+
+def is_hundred(total: Exact) -> bool:
+    """Tell whether percentages with this sum make a whole, give or take their rounding."""
+    return 99 <= total <= 101
 
 
 def add_up(parts: list[Part]) -> dict[str, Exact]:
