@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from pymatgen.core import Composition
 
+import elemap as em
 from elemap.chemistry.compositions import Compositions
 from elemap.files.formulas import read_formula_table
 from elemap.runtime.errors import InputError
@@ -65,6 +66,7 @@ def test_the_formula_column_is_found_and_announced(read, caplog, text, column):
         ("Fe (wt%),Ni (at%)\n50,50", {}, "atoms or mass"),
         ("Fe (wt%),Ni (ppm)\n50,50", {}, "atoms or mass"),
         ("id,Fe,Ni\n,wt%,wt%\n1,50,50\n2,60,40", {}, "atoms or mass"),
+        ("Iron,Cr,Ni\n70,20,10\n60,20,20", {}, "'Iron' makes up the rest"),
         ("SiO2,Na2O,Cl,F\n70,25,3,2", {}, "'SiO2' is an oxide"),
     ],
 )
@@ -182,6 +184,22 @@ def test_a_sheet_of_notes_is_passed_over(tmp_path):
     found = read_formula_table(tmp_path / "t.xlsx")
     assert amounts(found) == SALTS
     assert found.where(0).endswith("sheet 'data', row 2")
+
+
+def test_cifs_serve_as_a_table_in_which_a_bad_file_is_an_unreadable_row(tmp_path):
+    (tmp_path / "a.cif").write_text("no CIF")
+    (tmp_path / "b.cif").write_text("data_b\n_chemical_formula_sum 'Na Cl'")
+    found = read_formula_table(tmp_path)
+    assert (amounts(found), found.frame["id"][0]) == (SALTS[:1], "b")
+    assert found.reading.readable.tolist() == [True, False]
+    assert "a.cif: it is not a valid CIF" in str(found.reading.errors[1])
+
+
+def test_a_database_serves_as_a_table_without_its_private_columns(tmp_path):
+    em.Database.from_table(["NaCl", "Fe2O3"]).save(tmp_path / "t.parquet")
+    found = read_formula_table(tmp_path / "t.parquet")
+    assert amounts(found) == SALTS
+    assert not any(name.startswith("_") for name in found.frame.columns)
 
 
 def test_a_small_table_does_not_load_numba(tmp_path):

@@ -172,6 +172,17 @@ def test_what_still_does_not_fit_is_printed_in_parts_led_by_the_formula(capsys, 
     ]
 
 
+def test_after_an_unusually_long_formula_the_row_goes_on_below(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    glass = "70 Li2S - 25 P2S5 - 3 LiI - 2 LiBr"
+    print_table(pd.DataFrame({"n": 1, "formula": [*["KCl"] * 3, glass], "distance": 0.5}))
+    assert capsys.readouterr().out.splitlines()[3:] == [
+        "1  KCl" + "0.500".rjust(34),
+        f"1  {glass}",
+        "0.500".rjust(40),
+    ]
+
+
 @pytest.mark.parametrize("columns", ["1", "20", "500"])
 @pytest.mark.parametrize("rows", [0, 3])
 def test_any_width_prints_any_table(capsys, monkeypatch, awkward, columns, rows):

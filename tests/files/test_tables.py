@@ -103,6 +103,27 @@ def test_one_formula_a_line_keeps_every_line_whole(read, header, lines):
     assert grid(table) == [header or ["column 1"], *([line] for line in lines)]
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("formula T\nNaCl 2\nKCl 3", [["formula", "T"], ["NaCl", "2"], ["KCl", "3"]]),
+        ("  salt   T\n  NaCl   2\n  KCl    3 ", [["salt", "T"], ["NaCl", "2"], ["KCl", "3"]]),
+        ("Fe2O3 0,5\nKCl 3", [["column 1", "column 2"], ["Fe2O3", "0,5"], ["KCl", "3"]]),
+        ("Chemical formula\nSiO 2\nTiO 2", [["Chemical formula"], ["SiO 2"], ["TiO 2"]]),
+        ("Fe 2 O 3\nAl 2 O 3", [["column 1"], ["Fe 2 O 3"], ["Al 2 O 3"]]),
+        ("Fe2 O3\nCl Na", [["column 1"], ["Fe2 O3"], ["Cl Na"]]),
+        ("2 NaCl\n3 KCl", [["column 1"], ["2 NaCl"], ["3 KCl"]]),
+    ],
+)
+def test_spaces_between_columns_are_told_from_spaces_in_formulas(read, text, expected):
+    assert grid(read(text)) == expected
+
+
+def test_a_number_after_a_space_that_may_be_an_amount_or_a_cell_is_refused(read):
+    with pytest.raises(InputError, match="one formula, or two cells"):
+        read("Li6PS5Cl 0.5\nNaCl 2\n")
+
+
 def test_a_comma_that_may_be_decimal_or_a_separator_is_refused(read):
     with pytest.raises(InputError, match="decimal comma, or two cells"):
         read("YBa2Cu3O6,5\nYBa2Cu3O6,9\n")
@@ -119,6 +140,14 @@ def test_a_comma_that_may_be_decimal_or_a_separator_is_refused(read):
         ("Title\nNaCl,n/a\nKCl,2", [["column 1", "column 2"], ["NaCl", "n/a"], ["KCl", "2"]]),
         ("formula,T\nFe2O3,300", [["formula", "T"], ["Fe2O3", "300"]]),
         ("formula,300\nFe2O3,1", [["formula", "300"], ["Fe2O3", "1"]]),
+        ("Xx2\nKCl", [["column 1"], ["Xx2"], ["KCl"]]),
+        ("quartz", [["column 1"], ["quartz"]]),
+        ("# from the bench\nKCl", [["column 1"], ["KCl"]]),
+        ("LFP,3\nKCl,4", [["column 1", "column 2"], ["LFP", "3"], ["KCl", "4"]]),
+        (
+            "quartz,SiO2\nhalite,NaCl",
+            [["column 1", "column 2"], ["quartz", "SiO2"], ["halite", "NaCl"]],
+        ),
         ("Fe,Co\n1,2", [["Fe", "Co"], ["1", "2"]]),
         ("H,1\nHe,2", [["column 1", "column 2"], ["H", "1"], ["He", "2"]]),
         (",H,He\nH,0,1\nHe,1,0", [["", "H", "He"], ["H", "0", "1"], ["He", "1", "0"]]),
@@ -235,6 +264,7 @@ def test_json_list_of_strings_without_an_extension(read):
         ("t.csv.gz", gzip.compress(b"NaCl\n" * 99)[:-9], "cut short"),
         ("t.xlsx", b"PK\x03\x04 and no more", "as a workbook"),
         ("t.parquet", "NaCl", "as Parquet"),
+        ("t.csv", "formula,note\nNaCl,dry\0\nKCl,wet\n", "line 2 holds a NUL"),
         ("t.json", "\n", "it is empty"),
         ("t.json", '{"a": 1}\n{"a": }', "line 2, column 7"),
         ("t.json", '[{"a": 1, "a": 2}]', "'a' twice"),

@@ -19,7 +19,7 @@ from elemap.files.blocks import Structure, read_block, structural_blocks
 from elemap.files.content import check_size, decode, read_content, unpack
 from elemap.files.sites import Sites
 from elemap.runtime.errors import InputError
-from elemap.runtime.progress import progress
+from elemap.runtime.progress import notes, progress
 
 MAX_CIF_BYTES = 2**28
 MAX_ARCHIVE_BYTES = 2**35
@@ -164,7 +164,7 @@ def _file_source(path: Path) -> _Source:
 def _walk(folder: Path) -> Iterator[Path]:
     """Yield the CIFs under `folder`, and any folder that cannot be listed, to fail in its turn."""
     closed: list[OSError] = []
-    seen = set()
+    seen, others = set(), []
     for parent, folders, files in os.walk(folder, onerror=closed.append, followlinks=True):
         if (real := os.path.realpath(parent)) in seen:  # A link has led back here.
             folders.clear()
@@ -174,6 +174,16 @@ def _walk(folder: Path) -> Iterator[Path]:
         for name in sorted(files):
             if _CIF_ENDING.search(name) and _is_wanted([name]):
                 yield Path(parent, name)
+            elif _is_wanted([name]):
+                others.append(name)
+    if others:
+        example = next(filter(_is_zip, others), others[0])
+        notes.info(
+            "%s: passed over what is not a CIF, such as %r (%d in all).",
+            folder,
+            example,
+            len(others),
+        )
     yield from (Path(error.filename) for error in closed)
 
 

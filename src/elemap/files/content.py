@@ -59,8 +59,10 @@ def decode(content: bytes) -> str:
 
     found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
     try:
-        if found["encoding"] and "\0" not in (text := content.decode(found["encoding"])):
-            return text
+        text = content.decode(found["encoding"] or "utf-8")
     except UnicodeDecodeError:
-        pass
-    raise InputError("it is not text in a known encoding. Save it as UTF-8.")
+        raise InputError("it is not text in a known encoding. Save it as UTF-8.") from None
+    if (place := text.find("\0")) >= 0:
+        line = text.count("\n", 0, place) + 1
+        raise InputError(f"it is not text: line {line} holds a NUL character. Save it as UTF-8.")
+    return text

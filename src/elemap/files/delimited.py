@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from elemap.files.layout import SAMPLE_ROWS, check_grid, find_layout
+from elemap.files.cells import NUMBER, looks_like_formula
+from elemap.files.layout import HEADER_WORD, SAMPLE_ROWS, check_grid, find_layout
 from elemap.files.table import Table
 from elemap.runtime.errors import InputError
 
@@ -29,6 +30,8 @@ def delimited_table(text: str, name: str) -> Table:
         separator, text = stated[1], text[stated.end() :]
     else:
         separator = _find_separator(text[: 2**18])
+    if separator == " ":
+        separator, text = "\t", re.sub(" +", "\t", re.sub(r"(?m)^ +", "", text))
     rows, lines = _split_quoted(text, separator) if '"' in text else _split(text, separator)
     cells, offsets = rows.values, rows.offsets.to_numpy()
     starts, lengths = offsets[:-1], np.diff(offsets)
@@ -78,10 +81,11 @@ def _split_quoted(text: str, separator: str) -> tuple[Any, NDArray[np.int64]]:
             if len(chunk) == 512:
                 chunks.append(pa.array(chunk, _ROWS))
                 chunk = []
-    except csv.Error as error:
+    except csv.Error:
         raise InputError(
-            f"line {ends[-1] + 1} has a quote that does not enclose a whole cell, or too long a "
-            f'cell ({error}). Close the quote, and write one inside a cell as "".'
+            f"line {ends[-1] + 1} has a quote that does not enclose a whole cell, or a cell of "
+            f"over {csv.field_size_limit():,} characters. Close the quote, and write one inside "
+            'a cell as "".'
         ) from None
     return pa.concat_arrays([*chunks, pa.array(chunk, _ROWS)]), np.array(ends[:-1]) + 1
 
@@ -99,11 +103,39 @@ def _find_separator(head: str) -> str:
     # Ties go to the first: beside a tab or a semicolon, a comma is a decimal comma.
     separator = max("\t;,|", key=merit)
     if separator != ",":
-        return separator if merit(separator)[0] else _ONE_COLUMN
+        return separator if merit(separator)[0] else " " if _spaces_separate(lines) else _ONE_COLUMN
     for other in "\t;":
         if merit(other)[1] > len(lines) / 2 and not _has_outer_comma(lines[-1]):
             return other
-    return "," if _commas_separate(lines) else _ONE_COLUMN
+    return "," if _commas_separate(lines) else " " if _spaces_separate(lines) else _ONE_COLUMN
+
+
+def _spaces_separate(lines: list[str]) -> bool:
+    """Tell spaces between cells from spaces inside formulas, as in `Fe2 O3` and `SiO 2`."""
+    rows = [line.split() for line in lines]
+    body = rows[len(rows) // 2 :]
+    if len(rows) < 2 or len(body[0]) < 2 or len(set(map(len, body))) > 1:
+        return False
+    columns = list(zip(*body, strict=True))
+    formulas = [i for i, cells in enumerate(columns) if any(map(looks_like_formula, cells))]
+    numbers = [i for i, cells in enumerate(columns) if all(re.fullmatch(NUMBER, c) for c in cells)]
+    if not numbers or len(formulas) != 1:
+        return False
+    place = formulas[0]
+    if any(len(row) == len(columns) and HEADER_WORD.fullmatch(row[place]) for row in rows):
+        return not HEADER_WORD.fullmatch(lines[0].strip())
+    if HEADER_WORD.fullmatch(lines[0].strip()):
+        return False
+    if numbers[-1] > place + 1 or any(re.search(r"[A-Za-z)][\d.]+ +\d|\S  +\d", x) for x in lines):
+        return True
+    if numbers == [place + 1] == [len(columns) - 1] and all(
+        len(row) == len(columns) for row in rows[1:]
+    ):
+        raise InputError(
+            f"{lines[-1][:60]!r} may be one formula, or two cells. "
+            "Add a first line that names the columns."
+        )
+    return False
 
 
 def _has_outer_comma(line: str) -> bool:

@@ -101,6 +101,13 @@ def settle_doubts(table: Table, columns: list[ElementColumn]) -> list[ElementCol
             f"{table.name}: the column {oxides[0]!r} is an oxide, not an element. Add a column of "
             f"formulas, or name the element columns, as in --column {names}."
         )
+    for i, (name, cells) in enumerate(table.frame.items()):
+        rest = np.nan_to_num(numbers_in(sample_of(cells)))
+        if all(i != c.position for c in columns) and _is_whole(amounts.sum(axis=1) + rest):
+            raise InputError(
+                f"{table.name}: the column {str(name)[:40]!r} makes up the rest of each row. Head "
+                f"it with an element's symbol, or leave it out with --column {names}."
+            )
     if odd:
         raise InputError(
             f"{table.name}: the column {columns[odd[0]].name!r} may or may not be an element. "

@@ -13,6 +13,7 @@ from elemap.chemistry.compositions import Compositions
 from elemap.chemistry.formula import FormulaError
 from elemap.chemistry.reading import Reading, read_formulas
 from elemap.files.cells import NUMBER, numbers_in
+from elemap.files.cifs import is_cif_source, read_cifs
 from elemap.files.element_columns import (
     ElementColumn,
     element_columns,
@@ -63,7 +64,7 @@ def read_formula_table(
     variables: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> FormulaTable:
-    """Read the compositions in a file, a pandas or polars table or column, or a list.
+    """Read the compositions in a file, CIFs, a pandas or polars table or column, or a list.
 
     `column` is the formula column's name or number (from 1), or the element columns as a list or
     as `Fe,Cr,Ni`; by default they are found. Each of `variables` is a number, a column's name or
@@ -78,6 +79,8 @@ def read_formula_table(
         table = Table.of(pd.DataFrame({"formula": source.formulas}), "formulas")
         return FormulaTable(table, 0, Reading(source, np.ones(len(source), bool), {}, {}))
     if isinstance(source, str | os.PathLike):
+        if is_cif_source(source):
+            return _cif_table(source)
         table, place = _locate_in_file(source, column, sheet)
     else:
         table = _table_of(source)
@@ -89,11 +92,22 @@ def read_formula_table(
         table = replace(table, frame=table.frame.rename(columns={f"column {place + 1}": "formula"}))
     # A lone column is named too, in case its first line was meant as a formula.
     if column is None and (table.frame.shape[1] > 1 or table.frame.columns[0] != "formula"):
-        name = repr(str(table.frame.columns[place])) if table.has_header else place + 1
+        name = listed([table.frame.columns[place]]) if table.has_header else place + 1
         notes.info("%s: reading the formulas in column %s.", table.name, name)
     cells = table.frame.iloc[:, place]
     reading = read_formulas(cells, _values(table, variables or {}, cells) or None, **options)
     return FormulaTable(table, place, _refuse_rows(reading, table, _shifted_rows(table, place)))
+
+
+def _cif_table(path: str | os.PathLike[str]) -> FormulaTable:
+    """Make a row of each structure, followed by an unreadable one for each that failed."""
+    found = read_cifs(path)
+    count = len(found.entries)
+    frame = found.entries[["id", "formula", "path", "space_group", "note"]]
+    frame = frame.reindex(range(count + len(found.failures)))
+    errors = {row: FormulaError("", why) for row, why in enumerate(found.failures, count)}
+    reading = Reading(found.compositions, np.arange(len(frame)) < count, errors, {})
+    return FormulaTable(Table.of(frame, os.fspath(path), "entry"), 1, reading)
 
 
 def _table_of(source: Any) -> Table:

@@ -18,11 +18,13 @@ from elemap.runtime.errors import InputError
 SAMPLE_ROWS = 100
 MAX_COLUMNS = 16_384
 MAX_CELLS = 200_000_000
-_HEADER_WORD = re.compile(
+HEADER_WORD = re.compile(
     r"(?:\w+[ _])?(?:formula[es]?|compositions?|compounds?|materials?)(?: ?\(.*\))?"
     r"|elements?|symbol|ions?|id",
     re.IGNORECASE,
 )
+# No formula, but no word either: `Xx2`, `LFP`.
+_MISTYPED = re.compile(r"(?:[A-Z][a-z]?[\d.]*){1,8}")
 
 
 class _Kind(Enum):
@@ -89,14 +91,17 @@ def find_layout(rows: Sequence[Sequence[str]], numbers: NDArray[np.int64]) -> La
     usual = [
         _usual_kind([row[i] for row in lower if i < len(row)]) for i in range(max(map(len, rows)))
     ]
+    if _Kind.FORMULA in usual:  # Beside formulas, `halite` is a name and not H, Al, I and Te.
+        usual = [_Kind.TEXT if kind is _Kind.ONE_CASE else kind for kind in usual]
     data = next((i for i, row in enumerate(rows) if _is_data(row, kinds[i], usual)), len(rows))
-    if data == 0:
+    lone_cell = len(rows) == len(usual) == 1 and not HEADER_WORD.fullmatch(rows[0][0].strip())
+    if data == 0 or lone_cell:
         return Layout(0, None, "")
     width = sorted(len(row) - row.count(_Kind.BLANK) for row in lower)[len(lower) // 2]
 
     def merit(i: int) -> tuple[bool, bool, int, int]:
         filled = len(kinds[i]) - kinds[i].count(_Kind.BLANK)
-        named = any(_HEADER_WORD.fullmatch(cell.strip()) for cell in rows[i])
+        named = any(HEADER_WORD.fullmatch(cell.strip()) for cell in rows[i])
         blank_rows_above = int(numbers[i]) - i
         return named and 2 * filled >= width, 2 * filled > width, blank_rows_above, filled
 
@@ -104,7 +109,7 @@ def find_layout(rows: Sequence[Sequence[str]], numbers: NDArray[np.int64]) -> La
     named, wide, _, filled = merit(best)
     first_column = next(i for i, kind in enumerate(usual) if kind is not _Kind.BLANK)
     lone_title = filled == 1 and not all(map(_is_blank, rows[best][: first_column + 1]))
-    if lone_title and not named and not wide:
+    if lone_title and not named and (not wide or rows[best][0].startswith("#")):
         return Layout(data, None, _joined(rows[:data]))
     return Layout(best + 1, rows[best], _joined(rows[:best]))
 
@@ -144,18 +149,20 @@ def _is_data(row: Sequence[str], kinds: Sequence[_Kind], usual: Sequence[_Kind])
     counting = len(row) > 3 and list(row[1:]) == [str(n) for n in range(len(row) - 1)]
     if counting and kinds[0] in (_Kind.BLANK, _Kind.TEXT):  # The names that pandas makes up.
         return False
-    if _Kind.FORMULA not in kinds and any(_HEADER_WORD.fullmatch(cell.strip()) for cell in row):
+    if _Kind.FORMULA not in kinds and any(HEADER_WORD.fullmatch(cell.strip()) for cell in row):
         return False
     votes = 0
     for cell, kind, below in zip(row, kinds, usual, strict=False):
         if kind is _Kind.BLANK or below in (_Kind.BLANK, _Kind.TEXT):
             continue
-        if _HEADER_WORD.fullmatch(cell.strip()):
+        if HEADER_WORD.fullmatch(cell.strip()):
             return False
         # In a column of `fe2o3` and `nacl`, each is at home with the other.
         both_lower = cell.islower() and _Kind.ONE_CASE in (kind, below) and kind is not _Kind.TEXT
         if kind is below or (both_lower and below is not _Kind.NUMBER):
             votes += 2
+        elif below is _Kind.FORMULA and _MISTYPED.fullmatch(cell.strip()):
+            votes += any(c.isdigit() for c in cell)
         else:
             votes -= 1 if below is _Kind.NUMBER else 2
     return votes > 0

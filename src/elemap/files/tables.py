@@ -77,7 +77,11 @@ def _parquet_table(content: bytes, name: str) -> Table:
     except (pa.ArrowException, OSError) as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"cannot open it as Parquet: {reason}") from None
-    kept = [i for i, label in enumerate(table.column_names) if label != "__index_level_0__"]
+    # Leave out pandas' row numbers, and the arrays that a database keeps for itself.
+    private = ["__index_level_0__"]
+    if b"elemap.database" in (table.schema.metadata or {}):
+        private += ["_compound", "_elements", "_amounts"]
+    kept = [i for i, label in enumerate(table.column_names) if label not in private]
     return Table.of(arrow_frame(table.select(kept)), name)
 
 
