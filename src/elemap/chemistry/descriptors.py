@@ -1,12 +1,14 @@
 """The paper's descriptors: means, standard deviations and covariances of element properties."""
 
 from itertools import combinations
+from math import comb
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from elemap.chemistry.compositions import Compositions, CompositionsLike, as_batch
+from elemap.chemistry.elements import CODES
 from elemap.chemistry.properties import check_properties, property_names, property_table
 from elemap.runtime.jit import kernel
 from elemap.runtime.threads import map_spans
@@ -52,10 +54,12 @@ def describe(compositions: CompositionsLike) -> "pd.DataFrame":
     return pd.DataFrame(values, pd.Index(batch.formulas, name="formula"), names, copy=False)
 
 
-def descriptor_matrix(batch: Compositions, dtype: DTypeLike = np.float32) -> NDArray[Any]:
+def descriptor_matrix(
+    batch: Compositions, dtype: DTypeLike = np.float32, covariances: bool = True
+) -> NDArray[Any]:
     """Return the descriptors as a plain array, computed on the calling thread."""
     width = len(property_names())
-    values = np.empty((len(batch), width * (width + 3) // 2), dtype)
+    values = np.empty((len(batch), 2 * width + covariances * comb(width, 2)), dtype)
     _moments(batch.elements, batch.fractions, batch.offsets, property_table(), values)
     return values
 
@@ -69,32 +73,33 @@ def _moments(
     out: NDArray[Any],
 ) -> None:
     width = table.shape[1]
-    mean = np.empty(width)
-    # Padded to a whole number of vectors, so that the innermost loop has no scalar tail.
-    padded = (width + 7) // 8 * 8
-    offset = np.zeros(padded)
-    products = np.empty((width, padded))
+    mean, offset = np.empty(width), np.empty((CODES, width))
+    products = np.empty(width)
     for row in range(len(out)):
+        start, size = offsets[row], offsets[row + 1] - offsets[row]
         # Working from the first element keeps a property that all elements share exact.
-        origin = elements[offsets[row]]
+        origin = table[elements[start]]
         for p in range(width):
-            mean[p] = table[origin, p]
-            for q in range(padded):
-                products[p, q] = 0.0
-        for item in range(offsets[row] + 1, offsets[row + 1]):
+            mean[p], products[p] = origin[p], 0.0
+        for item in range(start + 1, start + size):
+            values, fraction = table[elements[item]], fractions[item]
             for p in range(width):
-                mean[p] += fractions[item] * (table[elements[item], p] - table[origin, p])
-        for item in range(offsets[row], offsets[row + 1]):
+                mean[p] += fraction * (values[p] - origin[p])
+        for i in range(size):
+            values, fraction = table[elements[start + i]], fractions[start + i]
             for p in range(width):
-                offset[p] = table[elements[item], p] - mean[p]
-            for p in range(width):
-                weight = fractions[item] * offset[p]
-                for q in range(padded):
-                    products[p, q] += weight * offset[q]
+                offset[i, p] = values[p] - mean[p]
+                products[p] += fraction * offset[i, p] * offset[i, p]
+        for p in range(width):
+            out[row, p], out[row, width + p] = mean[p], np.sqrt(products[p])
         column = 2 * width
-        for p in range(width):
-            out[row, p] = mean[p]
-            out[row, width + p] = np.sqrt(products[p, p])
+        for p in range(width - 1 if out.shape[1] > column else 0):
+            for q in range(width):
+                products[q] = 0.0
+            for i in range(size):
+                weight = fractions[start + i] * offset[i, p]
+                for q in range(width):
+                    products[q] += weight * offset[i, q]
             for q in range(p + 1, width):
-                out[row, column] = products[p, q]
+                out[row, column] = products[q]
                 column += 1

@@ -30,7 +30,7 @@ def describe(table: str, reading: dict[str, Any], output: Output) -> None:
       elemap describe samples.xlsx -o descriptors.parquet
       echo Li7GePS8 | elemap describe - --format json
     """
-    from elemap.database.matching import _beside as beside
+    from elemap.files.annotation import beside
 
     found = open_table(table, reading)
     batch, places = describable(found)

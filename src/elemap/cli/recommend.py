@@ -208,7 +208,7 @@ def _ranked_table(
     """Return the user's rows with the results beside them, best first and unreadable last."""
     import numpy as np
 
-    from elemap.database.matching import _beside as beside
+    from elemap.files.annotation import beside
 
     batch, places = describable(table)
     ranked = recommender.rank(batch)

@@ -1,6 +1,6 @@
 """Trains the default model: hide some known compounds, and learn to find them from the rest."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,82 +8,87 @@ from numpy.typing import NDArray
 from elemap.chemistry.compositions import Compositions
 from elemap.chemistry.identity import composition_keys, distinct, locate
 from elemap.recommend.evidence import gather
-from elemap.recommend.features import feature_names, features
+from elemap.recommend.features import features, swap_density
 from elemap.recommend.known import Known
 from elemap.recommend.linear import fit_logistic
 from elemap.recommend.negatives import Sampler
-from elemap.recommend.trees import Trees, add_up, from_lightgbm, join
+from elemap.recommend.network import Network
 from elemap.runtime.executors import map_with_progress
 
-Doubles = NDArray[np.float64]
-
 FOLDS = 5
-MEMBERS = 2  # Each has its own folds and negatives, and one thread.
-DRAWS_PER_COMPOUND = 5
-ROUNDS = 150
-BOOSTING: dict[str, Any] = {
-    "objective": "binary",
-    "learning_rate": 0.08,
-    "num_leaves": 32,
-    "max_depth": 7,
-    "min_data_in_leaf": 40,
-    "lambda_l2": 20,
-    "feature_fraction": 0.4,
-    "max_bin": 63,
-    "use_missing": False,
-    "deterministic": True,
-    "force_col_wise": True,
-    "num_threads": 1,
-    "verbosity": -1,
-}
+# A database lacks whole papers, not single compounds, and lists a paper's entries together. So
+# compounds are hidden in runs. Each member of the ensemble has its own length of run.
+RUNS = (20, 40, 80, 160)
+PILOT_DRAWS = 3  # For each ordered compound and fold.
+DRAWS = 25
+LEAST_DRAWS = 20_000
+NEGATIVES_PER_HIDDEN = 6
+EASY_NEGATIVES_KEPT = 0.01
 
 
 class Examples(NamedTuple):
-    columns: NDArray[np.float32]
+    features: NDArray[np.float32]
     hidden: NDArray[np.bool_]
-    offsets: Doubles  # How much likelier a hidden compound is to be here than a negative, as a log.
+    offsets: NDArray[np.float64]  # Minus the log chance that a negative like this one is here.
 
 
-def fit_analogy(known: Known, seed: int) -> tuple[Doubles, Trees]:
-    """Return linear weights and trees that add up to the log odds of being a hidden compound."""
-    tasks = [(member, fold) for member in range(MEMBERS) for fold in range(FOLDS)]
-    folds = map_with_progress(
-        lambda task: examples(known, seed, *task), tasks, "Learning analogies"
+def fit_analogy(known: Known, seed: int) -> Network:
+    """Return a network that gives the log odds of being a hidden compound."""
+
+    def joined(parts: list[Examples]) -> Examples:
+        return Examples(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def fold_examples(member: int, fold: int, pilot: Network | None) -> Examples:
+        hidden = folds_of(known, RUNS[member], np.random.default_rng([seed, member])) == fold
+        random = np.random.default_rng([seed, member, fold, pilot is None])
+        return examples(known, hidden, pilot, random)
+
+    def grow(member: int) -> Network:
+        mine = joined(parts[member * FOLDS : (member + 1) * FOLDS])
+        return pilot.grown(*mine, np.random.default_rng([seed, member, FOLDS]))
+
+    first = joined(
+        map_with_progress(lambda f: fold_examples(0, f, None), range(FOLDS), "1/3 First fit")
     )
-    members = [joined(folds[start : start + FOLDS]) for start in range(0, len(folds), FOLDS)]
-    del folds
-    weights = fit_logistic(*members[0], ridge=10)
-
-    def boost(member: int) -> Trees:
-        import lightgbm
-
-        columns, hidden, offsets = members[member]
-        start = offsets + add_up(join([]), weights, columns)
-        data = lightgbm.Dataset(columns.T, hidden, init_score=start)
-        return from_lightgbm(lightgbm.train(BOOSTING | {"seed": seed + member}, data, ROUNDS))
-
-    return weights, join(map_with_progress(boost, range(MEMBERS), "Boosting"), 1 / MEMBERS)
+    linear = fit_logistic(first.features.T, first.hidden, first.offsets, ridge=10)
+    pilot = Network.start(linear, first.features)
+    parts = map_with_progress(
+        lambda task: fold_examples(*divmod(task, FOLDS), pilot),
+        range(len(RUNS) * FOLDS),
+        "2/3 Hiding compounds",
+    )
+    return pilot.averaged(map_with_progress(grow, range(len(RUNS)), "3/3 Learning"))
 
 
-def joined(parts: list[Examples]) -> Examples:
-    return Examples(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
+def folds_of(known: Known, run: int, random: np.random.Generator) -> NDArray[np.int64]:
+    """Deal runs of neighbouring compounds out to the folds, at least 20 runs to each."""
+    runs = known.sequence // np.clip(len(known) // (20 * FOLDS), 1, run)
+    return np.asarray(random.permutation(int(runs.max()) + 1)[runs] % FOLDS)
 
 
-def examples(known: Known, seed: int, member: int, fold: int) -> Examples:
-    """Return one fold's hidden compounds and some negatives, as the other folds see them."""
-    hidden = np.random.default_rng([seed, member]).permutation(len(known)) % FOLDS == fold
+def examples(
+    known: Known, hidden: NDArray[np.bool_], pilot: Network | None, random: np.random.Generator
+) -> Examples:
+    """Return the hidden compounds and some negatives, as the other compounds see them.
+
+    With a `pilot`, many more negatives are drawn, and those that it finds plausible are kept.
+    """
     visible = known.only(~hidden)
     evidence = gather(visible)
-    sampler = Sampler(visible, evidence, max(DRAWS_PER_COMPOUND * int(known.ordered.sum()), 20_000))
-    drawn = sampler.draw(np.random.default_rng([seed, member, fold]))
+    draws = (PILOT_DRAWS if pilot is None else DRAWS) * int(known.ordered.sum())
+    sampler = Sampler(visible, evidence, max(draws, LEAST_DRAWS))
+    drawn = sampler.draw(random)
     keys = composition_keys(drawn)
     first, _ = distinct(keys)
     negatives = drawn[first[locate(keys[first], composition_keys(known.batch)) < 0]]
     batch = Compositions.concatenate([known.batch[hidden & known.ordered], negatives])
-    columns = features(batch, evidence)
-    density = np.exp(columns[feature_names().index("swap_density")].astype(float)) - 1e-7
-    chances = sampler.chances(batch, density.clip(min=0))
-    # A compound that could hardly be drawn has no negatives to be compared with.
-    kept = chances > 1e-12
     labels = np.arange(len(batch)) < len(batch) - len(negatives)
-    return Examples(columns[:, kept], labels[kept], -np.log(chances[kept]))
+    table = features(batch, evidence)
+    chances = sampler.chances(batch, swap_density(table))
+    kept = chances > 1e-12  # One that could hardly be drawn has no negatives to be compared with.
+    if pilot is not None:
+        wanted = NEGATIVES_PER_HIDDEN * np.exp(pilot.log_odds(table).clip(max=0))
+        share = (wanted / chances.clip(min=1e-12) + EASY_NEGATIVES_KEPT).clip(max=1)
+        kept &= labels | (random.random(len(batch)) < share)
+        chances *= share
+    return Examples(table[kept], labels[kept], -np.log(chances[kept]))

@@ -7,27 +7,17 @@ from numpy.typing import NDArray
 
 from elemap.chemistry.charges import Assignment, all_species, assign
 from elemap.chemistry.compositions import Compositions
-from elemap.chemistry.descriptors import descriptor_matrix, descriptor_names
+from elemap.chemistry.descriptors import descriptor_matrix
 from elemap.chemistry.properties import property_names, property_table
 from elemap.recommend import kernels
 from elemap.recommend.kernels import Candidates, Evidence
 
 Floats = NDArray[np.float32]
 
-# Counts and weights, which enter as logarithms.
-COUNTS = (*kernels.ANALOGY, *kernels.STUDY, *kernels.RATIOS, *kernels.NEIGHBOURS)
-SHAPE = (
-    "elements", "log_atoms", "log_amounts", "least_amount", "anion_share", "anion_per_former",
-    "anion_per_two_formers", "ionic", "unbalanced", "imbalance", "surprise", "anions",
-    "highest_charge", "first_charge", "mean_charge",
-)  # fmt: skip
+_GROUPS = (kernels.ANALOGY, kernels.STUDY, kernels.RATIOS, kernels.NEIGHBOURS)
+# The first features are logarithms of these counts and weights, each with its floor added.
+FLOORS = {name: floor for group in _GROUPS for name, floor in group.items()}
 SITE_PROPERTIES = ("allen_electronegativity", "covalent_radius", "group")
-
-
-@cache
-def feature_names() -> list[str]:
-    sites = [f"{site}_{name}" for site in ("first", "former", "anion") for name in SITE_PROPERTIES]
-    return [*COUNTS, *SHAPE, *sites, *descriptor_names()[:44]]
 
 
 def candidates_of(batch: Compositions, found: Assignment) -> Candidates:
@@ -38,51 +28,69 @@ def candidates_of(batch: Compositions, found: Assignment) -> Candidates:
 
 
 def features(batch: Compositions, known: Evidence) -> Floats:
-    """Return a row for each feature and a column for each composition of a `reduced` batch."""
+    """Return a row of features for each composition of a `reduced` batch."""
     found = assign(batch, known.habits)
     rows = candidates_of(batch, found)
-    names = (kernels.ANALOGY, kernels.STUDY, kernels.RATIOS, kernels.NEIGHBOURS)
-    analogy, study, ratios, neighbours = (np.zeros((len(batch), len(n)), np.float32) for n in names)
-    kernels.analogy_features(rows, known, analogy)
+    weighed = counts(rows, known)
+    weighed += np.array(list(FLOORS.values()), np.float32)
+    last = batch.offsets[1:] - 1
+    sites = (batch.offsets[:-1], np.maximum(last - 1, batch.offsets[:-1]), last)
+    parts = [
+        np.log(weighed, out=weighed),
+        _shape(batch, rows.charges, found),
+        *(_site_table()[batch.elements[site]] for site in sites),
+        descriptor_matrix(batch, covariances=False),
+    ]
+    return np.ascontiguousarray(np.hstack(parts))
+
+
+def counts(rows: Candidates, known: Evidence) -> Floats:
+    """Return the counts and weights that `FLOORS` names, for each candidate."""
+    size = len(rows.offsets) - 1
+    analogy, study, ratios, neighbours = (np.zeros((size, len(g)), np.float32) for g in _GROUPS)
+    own = np.zeros(size, np.float32)
+    kernels.analogy_features(rows, known, own, analogy)
     kernels.study_features(rows, known, study)
-    kernels.ratio_features(rows, known, analogy[:, -1].copy(), ratios)
+    kernels.ratio_features(rows, known, own, ratios)
     kernels.neighbour_features(rows, known, neighbours)
+    for name in ("system_compounds", "system_ordered"):
+        study[:, list(kernels.STUDY).index(name)] -= own
+    return np.hstack([analogy, study, ratios, neighbours])
+
+
+def swap_density(table: Floats) -> NDArray[np.float64]:
+    """Return, from `features`, how often swaps in all ordered compounds would give each row."""
+    logs = table[:, list(FLOORS).index("swap_density")].astype(float)
+    return (np.exp(logs) - FLOORS["swap_density"]).clip(min=0)
+
+
+def _shape(batch: Compositions, charges: NDArray[np.int64], found: Assignment) -> Floats:
+    """Describe each row's size, proportions and charges. Its anion, if any, is last."""
     starts, last = batch.offsets[:-1], batch.offsets[1:] - 1
-    former = np.maximum(last - 1, starts)
-    second = np.maximum(last - 2, starts)
     amounts, atoms = batch.amounts, batch.row_sums(batch.amounts)
-    positive = rows.charges > 0
-    shape = [
+    former, second = (amounts[np.maximum(last - n, starts)] for n in (1, 2))
+    cations = amounts * (charges > 0)
+    columns = [
         batch.sizes,
         np.log(atoms),
         batch.row_sums(np.log(amounts)),
-        np.minimum.reduceat(amounts, starts),
+        np.log(np.minimum.reduceat(amounts, starts)),
         amounts[last] / atoms,
-        np.log(amounts[last] / amounts[former]),
-        np.log(amounts[last] / (amounts[former] + amounts[second])),
-        rows.charges[last] < 0,
+        np.log(amounts[last] / former),
+        np.log(amounts[last] / (former + second)),
+        charges[last] < 0,
         found.imbalance != 0,
         found.imbalance,
         found.surprise,
-        batch.row_sums((rows.charges < 0) * 1),
-        np.maximum.reduceat(rows.charges, starts),
-        rows.charges[starts],
-        batch.row_sums(positive * rows.charges * amounts)
-        / (batch.row_sums(positive * amounts) + 1e-9),
+        batch.row_sums((charges < 0) * 1),
+        np.maximum.reduceat(charges, starts),
+        charges[starts],
+        batch.row_sums(cations * charges) / (batch.row_sums(cations) + 1e-9),
     ]
-    table = property_table()[:, [property_names().index(name) for name in SITE_PROPERTIES]]
-    sites = [table[batch.elements[site]].T for site in (starts, former, last)]
-    counts = np.concatenate([analogy.T, study.T, ratios.T, neighbours.T])
-    floor = np.full((len(counts), 1), 1e-2, np.float32)
-    floor[COUNTS.index("swap_density")] = 1e-7
-    for name in COUNTS:
-        if name.endswith("share") or name.startswith(("ion_", "element_", "best_")):
-            floor[COUNTS.index(name)] = 1e-3
-        if name.startswith(("count", "system", "rarest", "super")) or name.endswith(
-            ("system", "count", "_ratio")
-        ):
-            floor[COUNTS.index(name)] = 0.5
-    return np.concatenate(
-        [np.log(counts + floor), shape, *sites, descriptor_matrix(batch)[:, :44].T],
-        dtype=np.float32,
-    )
+    return np.array(columns, np.float32).T
+
+
+@cache
+def _site_table() -> Floats:
+    columns = [property_names().index(name) for name in SITE_PROPERTIES]
+    return np.ascontiguousarray(property_table()[:, columns], np.float32)

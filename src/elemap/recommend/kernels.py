@@ -1,7 +1,8 @@
 """The loops that weigh known compounds for and against each candidate.
 
-Each feature kernel fills a row of non-negative numbers for each candidate, named by the tuple
-above it. A candidate that is itself known is not evidence for itself.
+Each feature kernel fills a row of non-negative numbers for each candidate, named by the table
+above it, which also gives the floor to add before taking a logarithm. A candidate that is itself
+known is not evidence for itself.
 """
 
 from typing import Any, NamedTuple
@@ -105,32 +106,27 @@ def _arrange(amounts: Ints, start: int, size: int, order: Ints) -> int:
     return key
 
 
-ANALOGY = (
-    *(f"{kind}_{n}_swaps" for n in (1, 2, 3) for kind in ("element", "ion", "partner")),
-    "best_element",
-    "best_ion",
-    "best_partner",
-    "count_1_swap",
-    "count_2_swaps",
-    "anion_swaps",
-    "least_site_swaps",
-    "most_site_swaps",
-    "least_site_kept",
-    "anion_kept",
-    "disordered_analogues",
-    "swap_density",
-    "is_known",
-)
+_SUMS = ("1_swap", "2_swaps", "more_swaps", "all", "best", "anion", "least_site", "most_site")
+ANALOGY = {
+    **{f"{kind}_{name}": 1e-3 for kind in ("cosine", "share", "ridge") for name in _SUMS},
+    "count_1_swap": 0.5,
+    "count_2_swaps": 0.5,
+    "disordered_analogues": 1e-2,
+    "swap_density": 1e-7,
+}
 
 
 @kernel
-def analogy_features(rows: Candidates, known: Evidence, out: Floats) -> None:
-    """Weigh the known compounds of the same stoichiometry by the product of site similarities."""
-    elements, amounts, offsets, species, _ = rows
+def analogy_features(rows: Candidates, known: Evidence, own: Floats, out: Floats) -> None:
+    """Weigh the known compounds of the same stoichiometry by the product of site similarities.
+
+    `own` becomes 1 for a candidate that is itself an ordered known compound.
+    """
+    _, amounts, offsets, species, _ = rows
     buckets, entries, members = known.buckets, known.entries, known.members
     sites, owners, ordered, similarity = known.sites, known.owners, known.ordered, known.similarity
-    order, mine = np.empty(128, np.int64), np.empty(SLOTS, np.int64)
-    by_site = np.empty((2, SLOTS), np.float32)
+    order, mine = np.empty(128, np.int64), np.empty(SLOTS, np.uint64)
+    by_site = np.empty((SLOTS, 3), np.float32)
     one = np.float32(1)
     for row in range(len(out)):
         start, size = offsets[row], offsets[row + 1] - offsets[row]
@@ -138,71 +134,68 @@ def analogy_features(rows: Candidates, known: Evidence, out: Floats) -> None:
         if first == stop:
             continue
         for i in range(size):
-            mine[i], by_site[0, i], by_site[1, i] = species[order[i]], 0, 0
+            mine[i], by_site[i, 0], by_site[i, 1], by_site[i, 2] = species[order[i]], 0, 0, 0
+        density = np.float32(0)
         for site_row in range(members[first], members[first] + stop - first):
-            element, ion, partner, chance, swaps, swapped = one, one, one, one, 0, 0
+            cosine, share, ridge, chance, swaps, swapped = one, one, one, one, 0, 0
             for i in range(size):
-                a, b = np.uint64(mine[i]), np.uint64(sites[site_row, i])
+                a, b = mine[i], np.uint64(sites[site_row, i])
                 differs = similarity[a, b, 0] < one
-                element *= similarity[a, b, 0]
-                ion *= similarity[a, b, 1] if differs else one
-                partner *= similarity[a, b, 2] if differs else one
+                cosine *= similarity[a, b, 0]
+                share *= similarity[a, b, 1]
+                ridge *= similarity[a, b, 2]
                 chance *= similarity[a, b, 3]
                 swaps += differs
-                swapped |= differs << i
+                swapped = i if differs else swapped
             if not swaps:
-                out[row, 21] = ordered[owners[site_row]]
+                own[row] = ordered[owners[site_row]]
             elif not ordered[owners[site_row]]:
-                out[row, 19] += element
+                out[row, 26] += cosine
             else:
-                out[row, 20] += chance
-                if partner < 1e-4 and element < 1e-4:
+                density += chance
+                if cosine < 1e-3 and swaps > 1:
                     continue
-                column = 3 * min(swaps - 1, 2)
-                out[row, column] += element
-                out[row, column + 1] += ion
-                out[row, column + 2] += partner
-                out[row, 9] = max(out[row, 9], element)
-                out[row, 10] = max(out[row, 10], ion)
-                out[row, 11] = max(out[row, 11], partner)
                 if swaps < 3:
-                    out[row, 11 + swaps] += 1
-                for i in range(size):
-                    if not swapped >> i & 1:
-                        by_site[1, i] += partner
-                    elif swaps == 1:
-                        by_site[0, i] += partner
-        out[row, 15], out[row, 17] = 1e6, 1e6
-        for i in range(size):
-            if order[i] == start + size - 1:
-                out[row, 14], out[row, 18] = by_site[0, i], by_site[1, i]
-            else:
-                out[row, 15] = min(out[row, 15], by_site[0, i])
-                out[row, 16] = max(out[row, 16], by_site[0, i])
-                out[row, 17] = min(out[row, 17], by_site[1, i])
+                    out[row, 23 + swaps] += 1
+                for kind, weight in enumerate((cosine, share, ridge)):
+                    out[row, 8 * kind + min(swaps - 1, 2)] += weight
+                    out[row, 8 * kind + 4] = max(out[row, 8 * kind + 4], weight)
+                    if swaps == 1:
+                        by_site[swapped, kind] += weight
+        out[row, 27] = density
+        for kind in range(3):
+            at = 8 * kind
+            out[row, at + 3] = out[row, at] + out[row, at + 1] + out[row, at + 2]
+            out[row, at + 6] = out[row, at]
+            for i in range(size):
+                if order[i] == start + size - 1:
+                    out[row, at + 5] = by_site[i, kind]
+                else:
+                    out[row, at + 6] = min(out[row, at + 6], by_site[i, kind])
+                    out[row, at + 7] = max(out[row, at + 7], by_site[i, kind])
 
 
-STUDY = (
-    "rarest_element",
-    "commonest_cation",
-    "rarest_pair",
-    "typical_pair",
-    "least_pair_lift",
-    "system_compounds",
-    "system_ordered",
-    "least_subsystem",
-    "most_subsystem",
-    "anion_free_subsystem",
-    "supersystems",
-    "similar_systems",
-    "least_similar_systems",
-)
+STUDY = {
+    "rarest_element": 0.5,
+    "commonest_cation": 0.01,
+    "rarest_pair": 0.5,
+    "typical_pair": 0.01,
+    "least_pair_lift": 0.01,
+    "system_compounds": 0.5,
+    "system_ordered": 0.5,
+    "least_subsystem": 0.5,
+    "most_subsystem": 0.5,
+    "anion_free_subsystem": 0.5,
+    "supersystems": 0.5,
+    "similar_systems": 0.01,
+    "least_similar_systems": 0.01,
+}
 
 
 @kernel
 def study_features(rows: Candidates, known: Evidence, out: Floats) -> None:
     """Count how well the candidate's elements, their pairs and their systems have been studied."""
-    elements, _, offsets, species, _ = rows
+    elements, _, offsets, _, _ = rows
     buckets, entries, members = known.buckets, known.entries, known.members
     pairs, theirs, alike = known.element_pairs, known.elements, known.element_similarity
     previous = 0
@@ -215,8 +208,9 @@ def study_features(rows: Candidates, known: Evidence, out: Floats) -> None:
                 out[row, column] = out[row - 1, column]
             continue
         previous = system
-        for column in (0, 2, 4, 7, 12):
-            out[row, column] = 1e6
+        out[row, 0] = 1e6
+        for column in (2, 4, 7, 12):
+            out[row, column] = 1e6 * (stop - start > 1)
         for i in range(start, stop):
             a = elements[i]
             out[row, 0] = min(out[row, 0], pairs[a, a])
@@ -245,20 +239,20 @@ def study_features(rows: Candidates, known: Evidence, out: Floats) -> None:
             out[row, column] = last - first
 
 
-RATIOS = (
-    "stoichiometry_count",
-    "charge_pattern_count",
-    "merged_stoichiometry",
-    "rarest_ion",
-    "rarest_ion_pair",
-    "least_ion_lift",
-    "least_anion_ratio",
-    "most_anion_ratio",
-    "least_anion_ratio_share",
-    "most_anion_ratio_share",
-    "least_cation_ratio_share",
-    "most_cation_ratio_share",
-)
+RATIOS = {
+    "stoichiometry_count": 0.5,
+    "charge_pattern_count": 0.5,
+    "merged_stoichiometry": 0.01,
+    "rarest_ion": 0.5,
+    "rarest_ion_pair": 0.5,
+    "least_ion_lift": 0.01,
+    "least_anion_ratio": 0.5,
+    "most_anion_ratio": 0.5,
+    "least_anion_ratio_share": 0.001,
+    "most_anion_ratio_share": 0.001,
+    "least_cation_ratio_share": 0.001,
+    "most_cation_ratio_share": 0.001,
+}
 
 
 @kernel
@@ -278,8 +272,8 @@ def ratio_features(rows: Candidates, known: Evidence, own: Floats, out: Floats) 
         for column, key in ((0, PATTERN + pattern), (1, CHARGED + charged)):
             first, last = _find(buckets, entries, key)
             out[row, column] = max(last - first - own[row], 0)
-        for column in (3, 4, 5, 6, 8, 10):
-            out[row, column] = 1e6
+        for column, least_size in ((3, 1), (4, 2), (5, 2), (6, 2), (8, 2), (10, 3)):
+            out[row, column] = 1e6 * (stop - start >= least_size)
         for j in range(start, stop):
             b = species[j]
             out[row, 3] = min(out[row, 3], ion_pairs[b, b])
@@ -299,28 +293,28 @@ def ratio_features(rows: Candidates, known: Evidence, own: Floats, out: Floats) 
                 out[row, column + 1] = max(out[row, column + 1], share)
                 if j == stop - 1:
                     out[row, 6], out[row, 7] = min(out[row, 6], count), max(out[row, 7], count)
-                if stop - start > 2 and similarity[a, b, 2] > 0.01:
+                if stop - start > 2 and similarity[a, b, 0] > 0.1:
                     merged = pattern + _share_key(amounts[i] + amounts[j], atoms)
                     merged -= _share_key(amounts[i], atoms) + _share_key(amounts[j], atoms)
                     first, last = _find(buckets, entries, PATTERN + merged)
-                    out[row, 2] += (last - first) * similarity[a, b, 2]
+                    out[row, 2] += (last - first) * similarity[a, b, 0] ** 2
 
 
-NEIGHBOURS = (
-    "ordered_gap",
-    "disordered_gap",
-    "doped_forms",
-    "least_doped_form",
-    "ordered_derivatives",
-    "parents",
-    "tie_lines",
-)
+NEIGHBOURS = {
+    "ordered_gap": 0.01,
+    "disordered_gap": 0.01,
+    "doped_forms": 0.01,
+    "least_doped_form": 0.01,
+    "ordered_derivatives": 0.01,
+    "parents": 0.01,
+    "tie_lines": 0.01,
+}
 
 
 @kernel
 def neighbour_features(rows: Candidates, known: Evidence, out: Floats) -> None:
     """Look for the candidate in known compounds with one element more, the same, or one fewer."""
-    elements, amounts, offsets, species, _ = rows
+    elements, amounts, offsets, _, _ = rows
     buckets, entries, members = known.buckets, known.entries, known.members
     theirs, ordered, alike = known.fractions, known.ordered, known.element_similarity
     mine, lists = np.empty(128, np.float32), np.empty((128, 2), np.int64)
@@ -408,7 +402,7 @@ def best_analogues(
                 a, b = species[order[i]], sites[site_row, i]
                 swaps[row, i] = a
                 if similarity[a, b, 0] < 1:
-                    weight *= 0.5 * np.sqrt(similarity[a, b, 0] * similarity[a, b, 2])
+                    weight *= 0.5 * np.sqrt(similarity[a, b, 0] * similarity[a, b, 1])
                     changed += 1
             if not 0 < changed <= min(size - 1, 3) or not known.ordered[owners[site_row]]:
                 continue

@@ -11,6 +11,7 @@ from elemap.chemistry.compositions import Compositions
 from elemap.chemistry.identity import composition_keys, distinct
 from elemap.chemistry.properties import has_properties
 from elemap.chemistry.stoichiometry import reduced
+from elemap.database.database import Database
 from elemap.runtime.errors import InputError
 
 SLOTS = 8  # The most elements in a compound that is learned from.
@@ -22,11 +23,13 @@ LEAST_COMPOUNDS = 50
 class Known:
     """Distinct `reduced` compositions. The tables have a row each and `SLOTS` columns, 0-padded.
 
-    `rows` says where each came from, and `ordered` that it has no partial occupancy.
+    `rows` says where each came from, `sequence` gives its place in the order of deposit, and
+    `ordered` says that it has no partial occupancy.
     """
 
     batch: Compositions
     rows: NDArray[np.int64]
+    sequence: NDArray[np.int64]
     ordered: NDArray[np.bool_]
     habits: NDArray[np.float32]
     elements: NDArray[np.int64]
@@ -34,8 +37,11 @@ class Known:
     species: NDArray[np.int16]
 
     @classmethod
-    def of(cls, batch: Compositions, ordered: NDArray[np.bool_], rows: NDArray[np.int64]) -> Self:
-        """Prepare the compounds at `rows` of `batch`. Refined forms merge with their parent."""
+    def of(cls, database: Database, visible: NDArray[np.bool_]) -> Self:
+        """Prepare the `visible` rows that are fit to learn from. Refined forms join their parent."""
+        batch, rows = database.compositions, database.reference_rows()
+        listed = database.compounds_at(np.arange(database.experimental_count), ["ordered", "id"])
+        ordered, rows = listed["ordered"].to_numpy(bool), rows[visible[rows]]
         rows = rows[(has_properties(batch) & (batch.sizes <= SLOTS))[rows]]
         rows = rows[np.argsort(~ordered[rows], kind="stable")]
         whole = reduced(batch[rows], TOLERANCE)
@@ -52,16 +58,17 @@ class Known:
             padded(whole, v.astype(np.int64)) for v in (whole.elements, whole.amounts)
         )
         species = padded(whole, assign(whole, habits).species)
-        return cls(whole, rows, ordered[rows], habits, elements, amounts, species)
+        ids = listed["id"].fillna("").to_numpy(str)[rows]
+        sequence = np.argsort(np.lexsort((rows, ids, np.strings.str_len(ids))))
+        return cls(whole, rows, sequence, ordered[rows], habits, elements, amounts, species)
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def only(self, chosen: NDArray[np.bool_]) -> "Known":
+        by_row = (self.batch[chosen], self.rows[chosen], self.sequence[chosen])
         tables = (self.elements[chosen], self.amounts[chosen], self.species[chosen])
-        return Known(
-            self.batch[chosen], self.rows[chosen], self.ordered[chosen], self.habits, *tables
-        )
+        return Known(*by_row, self.ordered[chosen], self.habits, *tables)
 
 
 def padded(batch: Compositions, values: NDArray[Any]) -> NDArray[Any]:

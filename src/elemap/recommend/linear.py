@@ -22,8 +22,6 @@ def fit_logistic(
 
     `offsets` are added to the log odds while fitting. `ridge` acts on standardised features.
     """
-    from threadpoolctl import threadpool_limits
-
     mean = columns.mean(axis=1, dtype=float)
     spread = np.array([row.std(dtype=float) or 1.0 for row in columns])
     shift = np.zeros(len(labels)) if offsets is None else offsets
@@ -42,21 +40,20 @@ def fit_logistic(
 
     weights, step, least = np.zeros(len(columns) + 1), np.zeros(len(columns) + 1), np.inf
     weights[-1] = np.log(labels.mean()) - np.median(shift)
-    # One BLAS thread and fixed pieces give every sum a fixed order.
-    with threadpool_limits(1, "blas"):
-        for _ in range(60):
-            pieces = map_spans(terms, len(labels), 8192)
-            loss, gradient, curvature = (sum(piece[n] for piece in pieces) for n in range(3))
-            loss += ridge * (weights[:-1] @ weights[:-1]) / 2
-            if abs(least - loss) < 1e-4 * loss:
-                break
-            if loss > least:  # Newton's step overshot.
-                step /= 2
-                weights += step
-                continue
-            least = loss
-            gradient += ridge * np.append(weights[:-1], 0)
-            step = np.linalg.solve(curvature + ridge * np.eye(len(weights)), gradient)
-            weights -= step
+    # Fixed pieces give every sum one order, provided that BLAS has one thread.
+    for _ in range(60):
+        pieces = map_spans(terms, len(labels), 8192)
+        loss, gradient, curvature = (sum(piece[n] for piece in pieces) for n in range(3))
+        loss += ridge * (weights[:-1] @ weights[:-1]) / 2
+        if abs(least - loss) < 1e-4 * loss:
+            break
+        if loss > least:  # Newton's step overshot.
+            step /= 2
+            weights += step
+            continue
+        least = loss
+        gradient += ridge * np.append(weights[:-1], 0)
+        step = np.linalg.solve(curvature + ridge * np.eye(len(weights)), gradient)
+        weights -= step
     slopes = weights[:-1] / spread
     return np.append(slopes, weights[-1] - (slopes * mean).sum())

@@ -15,7 +15,8 @@ from elemap.recommend.kernels import Evidence
 from elemap.recommend.known import TOLERANCE, Known
 from elemap.recommend.linear import logistic
 from elemap.recommend.names import DEFAULT_MODEL
-from elemap.recommend.trees import Trees, add_up
+from elemap.recommend.network import Network
+from elemap.recommend.trees import Classifier
 from elemap.runtime.threads import spans
 
 Doubles = NDArray[np.float64]
@@ -23,24 +24,25 @@ Doubles = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Model:
-    """Every model is a linear term plus trees. All keep `evidence`, to name analogues."""
+    """The default model has a network, and the paper's a classifier. All name analogues."""
 
     name: str
     evidence: Evidence
-    weights: Doubles
-    trees: Trees
+    learned: Network | Classifier
 
     @classmethod
     def train(cls, name: str, known: Known, ions: IonsLike | None, seed: int) -> Self:
+        from threadpoolctl import threadpool_limits
+
         from elemap.recommend.analogy import fit_analogy
         from elemap.recommend.evidence import gather
         from elemap.recommend.paper import fit_paper
 
-        if name == DEFAULT_MODEL:
-            fitted = fit_analogy(known, seed)
-            return cls(name, gather(known), *fitted)
-        evidence = gather(known)
-        return cls(name, evidence, *fit_paper(name, known, evidence, ions, seed))
+        with threadpool_limits(1, "blas"):  # Gives every sum one order, on any number of cores.
+            evidence = gather(known)
+            if name == DEFAULT_MODEL:
+                return cls(name, evidence, fit_analogy(known, seed))
+            return cls(name, evidence, fit_paper(name, known, evidence, ions, seed))
 
     def score(self, batch: Compositions) -> Doubles:
         """Return a score from 0 to 1 for each composition, computed on the calling thread.
@@ -48,20 +50,19 @@ class Model:
         A composition's score does not depend on what else is in the batch.
         """
         totals = np.empty(len(batch))
-        for start, stop in spans(len(batch), 8192):
+        for start, stop in spans(len(batch), 4096):
             part = reduced(batch[start:stop], TOLERANCE)
-            if self.name == DEFAULT_MODEL:
-                columns = features(part, self.evidence)
+            if isinstance(self.learned, Network):
+                totals[start:stop] = self.learned.log_odds(features(part, self.evidence))
             else:
-                columns = np.ascontiguousarray(descriptor_matrix(part).T)
-            totals[start:stop] = add_up(self.trees, self.weights, columns)
+                totals[start:stop] = self.learned.add_up(descriptor_matrix(part))
         return totals.round(12) if self.name == "forest" else logistic(totals)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        return {"weights": self.weights, **self.evidence._asdict(), **self.trees._asdict()}
+        return self.evidence._asdict() | self.learned._asdict()
 
     @classmethod
     def from_arrays(cls, name: str, arrays: dict[str, NDArray[Any]]) -> Self:
         evidence = Evidence(*(arrays[field] for field in Evidence._fields))
-        trees = Trees(*(arrays[field] for field in Trees._fields))
-        return cls(name, evidence, arrays["weights"], trees)
+        kind = Network if name == DEFAULT_MODEL else Classifier
+        return cls(name, evidence, kind(*(arrays[field] for field in kind._fields)))

@@ -27,7 +27,7 @@ AMOUNT_CHANCES /= AMOUNT_CHANCES.sum()
 SIZE_CHANCES = np.array([0, 0.002, 0.038, 0.36, 0.4, 0.13, 0.04, 0.02, 0.01])
 # Of all draws: a known compound with swaps; random amounts of a known system, of one with an
 # element replaced, and of random elements.
-SHARES = np.array([0.3, 0.2, 0.3, 0.2])
+SHARES = np.array([0.45, 0.17, 0.25, 0.13])
 KEPT_UNLESS_NEUTRAL = 0.15
 
 

@@ -13,27 +13,26 @@ from elemap.recommend.known import Known
 from elemap.recommend.linear import fit_logistic
 from elemap.recommend.negatives import Sampler
 from elemap.recommend.questions import named_space
-from elemap.recommend.trees import Trees, from_lightgbm, join
+from elemap.recommend.trees import Classifier, Trees, from_lightgbm, join
 from elemap.runtime.progress import progress
-from elemap.runtime.threads import map_spans, thread_count
+from elemap.runtime.threads import map_spans
 
 FOREST_TREES = 100
 BOOSTING_ROUNDS = 300
 TERNARY_SHARE = 0.005  # Of the pseudo-ternary oxides, nitrides and sulfides.
-NEGATIVES_PER_ROUND = 0.2
 
 
 def fit_paper(
     name: str, known: Known, evidence: Evidence, ions: IonsLike | None, seed: int
-) -> tuple[NDArray[np.float64], Trees]:
-    """Return linear weights and trees: log odds, or for the forest a probability."""
+) -> Classifier:
     columns, labels = training_set(known, evidence, ions, seed)
-    weights = np.zeros(len(columns) + 1)
     if name == "logistic":
-        return fit_logistic(columns, labels), join([])
+        return Classifier(fit_logistic(columns, labels), *join([]))
     if name == "forest":
-        return weights, fit_forest(columns, labels, FOREST_TREES, seed)
-    return weights, _boost(columns, labels, seed)
+        trees = fit_forest(columns, labels, FOREST_TREES, seed)
+    else:
+        trees = _boost(columns, labels, seed)
+    return Classifier(np.zeros(len(columns) + 1), *trees)
 
 
 def training_set(
@@ -70,20 +69,18 @@ def _boost(columns: NDArray[np.float32], labels: NDArray[np.bool_], seed: int) -
         "lambda_l2": 5,
         "feature_fraction": 0.25,
         "max_bin": 63,
-        # Each round sees a new sample of the negatives, weighted to stand for them all.
-        "neg_bagging_fraction": NEGATIVES_PER_ROUND,
-        "bagging_freq": 5,
+        # Each round sees the rows that it gets most wrong, and a weighted sample of the rest.
+        "data_sample_strategy": "goss",
+        "top_rate": 0.1,
+        "other_rate": 0.05,
         "use_missing": False,
         "deterministic": True,
         "force_col_wise": True,
-        "num_threads": thread_count(),
+        "num_threads": 1,  # That sample depends on the number of threads.
         "seed": seed,
         "verbosity": -1,
     }
-    weights = np.where(labels, 1, 1 / NEGATIVES_PER_ROUND)
-    booster = lightgbm.Booster(
-        settings, lightgbm.Dataset(columns.T, labels, weight=weights, params=settings)
-    )
+    booster = lightgbm.Booster(settings, lightgbm.Dataset(columns.T, labels, params=settings))
     for _ in progress(range(BOOSTING_ROUNDS), "Boosting", unit="tree"):
         booster.update()
     return from_lightgbm(booster)

@@ -71,9 +71,7 @@ class Recommender:
         if arrays := cache.load(path):
             self._fitted = Model.from_arrays(self.model, arrays)
         else:
-            rows = database.reference_rows()
-            ordered = database.compounds_at(np.arange(len(database)), ["ordered"])["ordered"]
-            known = Known.of(database.compositions, ordered.to_numpy(bool), rows[visible[rows]])
+            known = Known.of(database, visible)
             notes.info(f"Training the {self.model} model on {len(known):,} compounds.")
             self._fitted = Model.train(self.model, known, self.ions, self.seed)
             if visible.all() and not cache.store(path, self._fitted.arrays()):

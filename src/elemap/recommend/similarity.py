@@ -1,5 +1,7 @@
 """Learns which elements, and which ions, stand in for each other in known compounds."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,26 +13,37 @@ from elemap.recommend.known import Known
 
 Floats = NDArray[np.float64]
 
+RIDGE = 100
+PRIOR_FORMULAS = 20
+
 
 def similarities(known: Known) -> NDArray[np.float32]:
-    """Return, for each pair of species, three similarities from 0 to 1 and a chance of swapping.
+    """Return four numbers for each two species: how well the first can replace the second.
 
-    The similarities are of the elements, of the species, and of the species' lists of partners,
-    which also relates two that have never been seen to swap. The last number is the chance
-    that `swap_chances` turns the second species' element into the first's.
+    0. The cosine between the sets of formulas that their elements complete.
+    1. The share of the second's formulas that the first completes too.
+    2. The second's weight in a ridge regression for the first, which counts a row of near-equal
+       elements such as the lanthanides about once.
+    3. The chance that `Sampler` makes that swap.
+
+    The first three are 1 for one element, and below 1 otherwise.
     """
-    element = all_species().element
-    of_elements = _cosines(_swaps(known, known.elements, CODES))
-    of_species = _cosines(_swaps(known, known.species, len(element)))
-    # A species with few swaps leans on its element's, among species of the same charge.
-    same_charge = all_species().charge[:, None] == all_species().charge
-    lifted = of_elements[np.ix_(element, element)]
-    partners = of_species + 0.05 * same_charge * (lifted + _resemblance()[np.ix_(element, element)])
-    np.fill_diagonal(partners, 0)
-    np.fill_diagonal(partners, partners.max(axis=1))
-    of_partners = _cosines(np.einsum("ik,jk->ij", partners, partners)) ** 2
-    chances = swap_chances(known, of_elements).T[np.ix_(element, element)]
-    return np.stack([lifted, of_species, of_partners, chances], axis=-1).astype(np.float32)
+    element, charge = all_species().element, all_species().charge
+    by_species = np.ix_(element, element)
+    # Properties stand in for one formula's worth of counts, which a small database needs.
+    of_elements = _swaps(known, known.elements, CODES) + _resemblance()
+    of_species = _swaps(known, known.species, len(element))
+    counts = np.diag(of_elements)
+    cosines = of_elements / np.sqrt(counts * counts[:, None])
+    prior = (of_elements / (counts + 4))[by_species] * np.where(charge[:, None] == charge, 1, 0.3)
+    shares = (of_species + PRIOR_FORMULAS * prior) / (np.diag(of_species) + PRIOR_FORMULAS)
+    precision = np.linalg.inv(of_species + RIDGE * np.eye(len(element)))
+    weights = -precision / np.diag(precision)[:, None]
+    table = np.stack([cosines[by_species], shares, weights], axis=-1).clip(0, 0.999)
+    table[table < 1e-4] = 0  # Products stay clear of subnormal numbers, which are slow.
+    table[element[:, None] == element] = 1
+    chances = _swap_chances(known, cosines).T[by_species]
+    return np.dstack([table, chances]).astype(np.float32)
 
 
 def _swaps(known: Known, kinds: NDArray[np.integer], count: int) -> Floats:
@@ -46,18 +59,13 @@ def _swaps(known: Known, kinds: NDArray[np.integer], count: int) -> Floats:
     return np.asarray((completes.T @ completes).toarray())
 
 
-def _cosines(products: Floats) -> Floats:
-    norms = np.sqrt(np.diag(products)).clip(min=1e-9)
-    cosines = (products / norms / norms[:, None]).clip(max=0.999)  # Only identity is 1.
-    np.fill_diagonal(cosines, 1)
-    return np.asarray(cosines)
-
-
+@cache
 def _resemblance() -> Floats:
-    """Return a similarity of elements that rests on their properties alone."""
+    """Return a similarity of elements, from 0 to 1, that rests on their properties alone."""
     table = property_table()
     scores = (table - np.nanmean(table, axis=0)) / np.nanstd(table, axis=0)
-    return np.asarray(np.nan_to_num(np.exp(-2 * ((scores[:, None] - scores) ** 2).mean(axis=2))))
+    alike = np.nan_to_num(np.exp(-2 * ((scores[:, None] - scores) ** 2).mean(axis=2)))
+    return np.asarray(np.maximum(alike, np.eye(CODES)))
 
 
 def abundances(known: Known) -> Floats:
@@ -67,8 +75,8 @@ def abundances(known: Known) -> Floats:
     return np.asarray(counts / counts.sum())
 
 
-def swap_chances(known: Known, of_elements: Floats) -> Floats:
+def _swap_chances(known: Known, cosines: Floats) -> Floats:
     """Return the chance that each element (rows) is kept or replaced by each other (columns)."""
-    others = (of_elements - np.eye(CODES)) ** 1.5 + 1e-3 * abundances(known)
+    others = (cosines * (1 - np.eye(CODES))) ** 1.5 + 1e-3 * abundances(known)
     others /= others.sum(axis=1, keepdims=True)
     return np.asarray(0.55 * np.eye(CODES) + 0.35 * others + 0.1 * abundances(known))

@@ -50,31 +50,36 @@ def from_lightgbm(booster: Any) -> Trees:
     return join(parts)
 
 
-def add_up(trees: Trees, weights: Doubles, columns: NDArray[np.float32]) -> Doubles:
-    """Return the trees' answers plus a linear term, for each column of features.
+class Classifier(NamedTuple):
+    """A linear term, whose last weight is the intercept, plus `Trees`."""
 
-    The last of `weights` is the intercept.
-    """
-    totals = np.full(columns.shape[1], weights[-1])
-    _add_up(trees, weights, columns, totals)
-    return totals
+    weights: Doubles
+    roots: NDArray[np.uint32]
+    left: NDArray[np.uint32]
+    feature: NDArray[np.uint32]
+    value: Doubles
+
+    def add_up(self, features: NDArray[np.float32]) -> Doubles:
+        """Return the sum of all answers for each row of `features`."""
+        totals = np.full(len(features), self.weights[-1])
+        _add_up(self, features, totals)
+        return totals
 
 
 @kernel
-def _add_up(trees: Trees, weights: Doubles, columns: NDArray[np.float32], totals: Doubles) -> None:
-    roots, left, feature, value = trees
-    size = 512
-    block = np.empty((len(columns), size + 16), np.float32)  # Padded, to spread over cache sets.
+def _add_up(classifier: Classifier, features: NDArray[np.float32], totals: Doubles) -> None:
+    weights, roots, left, feature, value = classifier
+    size, width = 512, features.shape[1]
+    block = np.empty((width, size + 16), np.float32)  # Padded, to spread over cache sets.
     rows, nodes = np.empty(size, np.uint32), np.empty(size, np.uint32)
     leaves = np.empty(size, np.uint32)
     for start in range(0, len(totals), size):
         count = min(size, len(totals) - start)
         part = totals[start : start + count]
-        for f in range(len(columns)):
-            source = columns[f, start : start + count]
+        for f in range(width):
             for row in range(count):
-                block[f, row] = source[row]
-                part[row] += weights[f] * source[row]
+                block[f, row] = features[start + row, f]
+                part[row] += weights[f] * block[f, row]
         for root in roots:
             for row in range(count):
                 rows[row], nodes[row], leaves[row] = row, root, root
