@@ -54,9 +54,9 @@ def list_differences(found: CifEntries, theirs: dict[str, dict[str, float]]) -> 
 def compare(name: str, folder: Path) -> None:
     files = sorted(folder.rglob("*.cif"))
     theirs: dict[str, dict[str, float]] = {}
-    their_time = best_time(lambda: theirs.update(pymatgen_fractions(files)), repeats=2)
+    their_time = best_time(lambda: theirs.update(pymatgen_fractions(files)), repeats=5)
     list_differences(read_cifs(files), theirs)
-    ours = best_time(lambda: read_cold(files))
+    ours = best_time(lambda: read_cold(files), repeats=5)
     report_ratio(f"{len(files)} CIFs in {name}", ours, "pymatgen", their_time)
 
 

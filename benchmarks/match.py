@@ -13,6 +13,7 @@ import pandas as pd
 
 import elemap as em
 from benchmarks.timing import run_process, show_time
+from elemap.chemistry.reading import read_formulas
 from elemap.files.output import FILE_FORMATS, write_table
 
 SIZES = (100_000, 1_000_000)
@@ -28,11 +29,14 @@ def samples(count: int) -> pd.DataFrame:
     formulas = dict[str, None]()
     while len(formulas) < count:
         draws = rng.integers(0, [len(hosts), len(DOPANTS), 30], (count - len(formulas), 3))
+        doped = []
         for host, dopant, percent in draws.tolist():
             (symbol, amount), rest = hosts[host][0], rests[host]
             kept, added = amount * (99 - percent) / 100, amount * (percent + 1) / 100
             if added > 0.001 and amount < 100:
-                formulas[f"{symbol}{kept:.4g}{DOPANTS[dopant]}{added:.4g}{rest}"] = None
+                doped.append(f"{symbol}{kept:.4g}{DOPANTS[dopant]}{added:.4g}{rest}")
+        # A few are ambiguous as written, such as SIO7, and would change the exit status.
+        formulas |= dict.fromkeys(read_formulas(doped).compositions.formulas)
     return pd.DataFrame(
         {
             "id": [f"{number:07}" for number in range(count)],

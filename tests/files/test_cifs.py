@@ -72,6 +72,13 @@ def test_an_entry_has_its_code_group_and_year(read):
             cif("C 0 0 0\nW1 .3333 .6667 .25\nW2 .6667 .3333 .75", "P -3", gamma=120),
             {"C": 1, "W": 2},
         ),
+        # Four copies of Li lie 0.3 Å apart, and the file counts each: 4 × 0.5 Li.
+        (
+            cif(
+                "Li .035 0 0 .5 4\nO .5 .5 0 1 1", "P 4", columns=PARTIAL + " symmetry_multiplicity"
+            ),
+            {"Li": 2, "O": 1},
+        ),
         # Two halves on one site are not a repeat.
         (cif("Fe2 0 0 0 .5\nFe3 0 0 0 .5\nO .5 0 0 1", columns=PARTIAL), {"Fe": 1, "O": 1}),
         (

@@ -107,12 +107,13 @@ class Sites:
         if len(placed) < self.count:
             positions, occupancies = positions[:, placed], [occupancies[i] for i in placed]
 
-        cell = self._cell()
+        cell, given = self._cell(), [stated[i] for i in placed]
         options = [
-            (o, multiplicities(o, positions, occupancies, cell)) for o in self._settings(cell)
+            (o, multiplicities(o, positions, occupancies, given, cell))
+            for o in self._settings(cell)
         ]
         if len(options) > 1:
-            options = [o for o in options if o[1] == [stated[i] for i in placed]] or options
+            options = [o for o in options if o[1] == given] or options
         counts = []
         for operations, copies in options:
             shares = occupancies

@@ -18,6 +18,7 @@ Operations = Floats
 FULL = 1.05  # The most that the occupancies of one place add up to, with their rounding.
 _IDENTITY, _ONES = np.eye(3, 4), np.ones(3)
 MAX_OPERATIONS = 2_000
+_GROUP_NUMBERS = frozenset(map(str, range(1, 231)))
 _ROUNDING = 0.0021  # How far 0.333, 0.667 lands from itself, in fractions of a cell edge.
 _TOO_CLOSE = 0.4  # Å: no two atoms are ever this near.
 
@@ -25,6 +26,8 @@ _TOO_CLOSE = 0.4  # Å: no two atoms are ever this near.
 @lru_cache(maxsize=1024)
 def space_group_number(symbol: str) -> int | None:
     """Return the number of a Hermann–Mauguin symbol, such as `R -3 c :H` or `P2_1/c`."""
+    if symbol in _GROUP_NUMBERS:
+        return int(symbol)
     group = find_group(symbol)
     return group.number if group else None
 
@@ -37,9 +40,9 @@ def find_group(symbol: str, alpha: float = 0, gamma: float = 0) -> gemmi.SpaceGr
         if symbol.endswith(ending):
             symbol = symbol.removesuffix(ending) + setting
     if symbol.isdecimal():
-        if not (len(symbol) < 4 and 1 <= int(symbol) <= 230):
+        if symbol.lstrip("0") not in _GROUP_NUMBERS:
             return None
-        symbol = gemmi.find_spacegroup_by_number(int(symbol)).hm
+        symbol = gemmi.find_spacegroup_by_number(int(symbol.lstrip("0"))).hm
     try:
         return gemmi.find_spacegroup_by_name(symbol, alpha, gamma) if symbol else None
     except (ValueError, RuntimeError):
@@ -71,13 +74,17 @@ def group_operations(operations: Iterable[gemmi.Op]) -> Operations:
 
 
 def multiplicities(
-    operations: Operations, positions: Floats, occupancies: Sequence[float], cell: gemmi.UnitCell
+    operations: Operations,
+    positions: Floats,
+    occupancies: Sequence[float],
+    stated: Sequence[float],
+    cell: gemmi.UnitCell,
 ) -> list[float]:
     """Return how many times each site occurs in the cell.
 
     Copies of a site that nearly coincide are one atom with rounded coordinates, unless the site is
-    so thinly occupied that they can be alternatives. Merging those as well, as is usual, loses
-    half the lanthanum of La2O3 (COD 2002286).
+    so thinly occupied that they can be alternatives, or its `stated` multiplicity counts them
+    apart. Merging them all, as is usual, loses half the lanthanum of La2O3 (COD 2002286).
     """
     order = len(operations) // 3
     if order == 1:
@@ -95,8 +102,8 @@ def multiplicities(
         if 2 * min(shares) <= FULL:
             same = _stabilisers(np.abs(shifts).max(axis=0) < _ROUNDING, order)
             near = [
-                n if n > s and share * n > FULL * s else s
-                for n, s, share in zip(near, same, shares, strict=True)
+                n if n > s and share * n > FULL * s and given * s != order else s
+                for n, s, share, given in zip(near, same, shares, stated[start:stop], strict=True)
             ]
         counts += near
     return [order / (count or 1) for count in counts]
