@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from elemap.chemistry.reading import read_formulas as read_formulas
     from elemap.database.database import Database as Database
     from elemap.files.metrics import read_metric as read_metric
+    from elemap.maps.map import Map as Map
     from elemap.metric.features import element_table as element_table
     from elemap.metric.features import featurize as featurize
     from elemap.metric.index import Index as Index
@@ -43,6 +44,7 @@ else:
             "FormulaOptions": "chemistry.formula",
             "Index": "metric.index",
             "InputError": "runtime.errors",
+            "Map": "maps.map",
             "Recommender": "recommend.recommender",
             "cdist": "metric.matrix",
             "describe": "chemistry.descriptors",

@@ -12,9 +12,12 @@ __getattr__, __dir__, __all__ = lazy_names(
         "element_map": "plots.element_plots",
         "family": "plots.family_plot",
         "landscape": "plots.landscape_plot",
+        "map": "plots.map_plot",
+        "map_page": "plots.map_html",
         "neighborhood": "plots.neighborhood_plot",
         "periodic_table": "plots.element_plots",
         "save": "plots.style",
+        "save_page": "plots.map_html",
         "transport": "plots.transport_plot",
     },
 )

@@ -1,0 +1,113 @@
+"""Clusters of the points of a map, by DBSCAN or HDBSCAN."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from elemap.metric.base import Floats
+from elemap.runtime.errors import InputError
+
+METHODS = ("dbscan", "hdbscan")
+NOISE = -1
+SAMPLE = 15_000  # Both methods can take time or memory that grows with the square of this.
+JUDGED = 1500
+Ints = NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    """A cluster for each point, from 0 for the largest, or `NOISE`.
+
+    A new point joins the cluster of its nearest point, if that is within the cluster's `reach`.
+    `settings` says in words how the clusters were found.
+    """
+
+    labels: Ints
+    reach: Floats
+    settings: str
+
+    def assign(self, new: Floats, points: Floats) -> Ints:
+        """Return the cluster of each `new` point, given the `points` that `labels` belongs to."""
+        gaps, nearest = KDTree(points, balanced_tree=False).query(new)
+        labels = self.labels[nearest]
+        return np.where(gaps <= np.append(self.reach, 0)[labels], labels, NOISE)
+
+
+def find_clusters(
+    points: Floats, method: str = "dbscan", radius: float | None = None, min_size: int | None = None
+) -> Clustering:
+    """Cluster `points`, which must be in random order. Beyond `SAMPLE`, the rest are assigned."""
+    if method not in METHODS:
+        raise InputError(f"there is no cluster method {method!r}. Choose dbscan or hdbscan.")
+    if radius is not None and (method != "dbscan" or not 0 < radius < np.inf):
+        raise InputError("a cluster radius is a number above 0, and only DBSCAN takes one.")
+    if min_size is not None and min_size < 2:
+        raise InputError(f"the least size of a cluster must be 2 or more, not {min_size}.")
+    sample = points[:SAMPLE]
+    share = len(sample) / len(points)
+    usual = max(round(np.sqrt(len(sample)) / 2), 3 if len(sample) > 8 else 2)
+    least = usual if min_size is None else max(2, round(min_size * share))
+    if len(sample) < least:
+        return Clustering(np.full(len(points), NOISE), np.empty(0), method.upper())
+
+    crowd = least if method == "dbscan" else min(least, usual)
+    cores = np.ravel(KDTree(sample).query(sample, [crowd])[0])
+    if method == "dbscan":
+        radius = radius or _best_radius(sample, least, cores)
+        labels = _dbscan(sample, radius, least)
+        reach = np.full(labels.max() + 1, float(radius))
+        settings = f"DBSCAN, radius {radius:g}"
+    else:
+        from sklearn.cluster import HDBSCAN
+
+        if min_size is None and len(sample) > 100:
+            least *= 2
+        labels = HDBSCAN(least, crowd, copy=True).fit_predict(sample)
+        reach = np.array([cores[labels == label].max() for label in range(labels.max() + 1)])
+        settings = "HDBSCAN"
+    rest = Clustering(labels, reach, settings).assign(points[SAMPLE:], sample)
+    labels = np.concatenate([labels, rest])
+    order = np.argsort(-np.bincount(labels[labels != NOISE], minlength=len(reach)), kind="stable")
+    return Clustering(
+        np.append(np.argsort(order), NOISE)[labels],
+        reach[order],
+        f"{settings}, least size {min_size or round(least / share)}",
+    )
+
+
+def _dbscan(points: Floats, radius: float, least: int) -> Ints:
+    from sklearn.cluster import DBSCAN
+
+    labels: Ints = DBSCAN(radius, min_samples=least).fit_predict(points)
+    return labels
+
+
+def _best_radius(points: Floats, least: int, cores: Floats) -> float:
+    """Try a ladder of radii, and return the one whose clusters are best set apart.
+
+    The silhouette alone rewards shedding points as noise, and one giant with a crumb beside it. So
+    it is weighted by the share that is clustered and, up to a point, by the chance that two points
+    are in different clusters.
+    """
+    from sklearn.metrics import silhouette_samples
+
+    spread = np.sqrt(points.var(axis=0).sum()) or 1
+    # A lab's doping series are far denser than the gaps within one family, so the ladder also
+    # follows the spacing that the points would have if they were spread evenly.
+    spacing = spread / np.sqrt(len(points))
+    low, high = np.maximum(np.quantile(cores, [0.7, 0.97]), [spacing, 6 * spacing])
+
+    def score(radius: float) -> float:
+        labels = _dbscan(points, radius, least)[:JUDGED]
+        kept = labels != NOISE
+        sizes = np.unique(labels[kept], return_counts=True)[1]
+        if not 1 < len(sizes) < kept.sum():
+            return 0
+        widths = silhouette_samples(points[:JUDGED][kept], labels[kept])
+        parted = min(0.6, 1 - np.sum((sizes / sizes.sum()) ** 2))
+        return float((1 + widths.mean()) * parted * kept.mean() ** 3)
+
+    # Rounded, so that the radius that is reported gives the same clusters again.
+    return max((float(f"{radius:.3g}") for radius in np.geomspace(high, low, 10)), key=score)
