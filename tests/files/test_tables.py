@@ -94,6 +94,9 @@ def test_a_windows_character_far_down_the_file_survives(read):
         ["La2-xSrxCuO4", "NaCl"],
         ["nacl", "fe2o3", "kcl"],
         ["Si", "Fe2O3"],
+        ["1T-TaS2", "NaCl"],
+        ["[box]Fe_2_O_4_", "(Mg,Fe(OH))O", "NaCl"],
+        ["Li0,5CoO2", "KCl", "C12 H8 N2, C20 H14 O2", "NaCl"],
         ["NaN"],
     ],
 )
@@ -148,6 +151,8 @@ def test_a_comma_that_may_be_decimal_or_a_separator_is_refused(read):
             "quartz,SiO2\nhalite,NaCl",
             [["column 1", "column 2"], ["quartz", "SiO2"], ["halite", "NaCl"]],
         ),
+        ("Title\nformula,T\nKCl\nLiF", [["formula", "T"], ["KCl", None], ["LiF", None]]),
+        ("Title\nsalt,T\nSiO2,5\nTiO2,6", [["salt", "T"], ["SiO2", "5"], ["TiO2", "6"]]),
         ("Fe,Co\n1,2", [["Fe", "Co"], ["1", "2"]]),
         ("H,1\nHe,2", [["column 1", "column 2"], ["H", "1"], ["He", "2"]]),
         (",H,He\nH,0,1\nHe,1,0", [["", "H", "He"], ["H", "0", "1"], ["He", "1", "0"]]),

@@ -14,7 +14,7 @@ from elemap.chemistry.elements import NUMBERS
 
 NUMBER = r"[-+−]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+−]?[0-9]+)?"
 _SYMBOL = "|".join(sorted(NUMBERS, key=len, reverse=True))
-_MARKUP = re.compile(r"</?su[bp]>|\\[a-z]+|&\w+;|\b(?:alpha|beta|gamma)-|delta")
+_MARKUP = re.compile(r"</?su[bp]>|\\[a-z]+|&\w+;|\b(?:alpha|beta|gamma)-|delta|\[box\]")
 _FIRST_SYMBOL = re.compile(rf"(?:[^A-Za-z]|[a-z](?=[-A-Z()]))*(?:{_SYMBOL})")
 
 

@@ -20,7 +20,7 @@ from elemap.runtime.errors import InputError
 _ONE_COLUMN = "\0"  # A separator that no text holds.
 _ROWS = pa.large_list(pa.large_string())
 # Commas that can be part of a formula: Li0,5CoO2 and (Mg,Fe)2SiO4.
-_INNER_COMMA = re.compile(r"(?<![\d.,])\d+,\d+(?![\d.,])|\([^()]*\)")
+_INNER_COMMA = re.compile(r"(?<![\d.,])\d+,\d+(?![\d.,])|\((?:[^()]|\([^()]*\))*\)|\[[^][]*\]")
 
 
 def delimited_table(text: str, name: str) -> Table:
@@ -144,7 +144,14 @@ def _has_outer_comma(line: str) -> bool:
 
 def _commas_separate(lines: list[str]) -> bool:
     """Tell commas between cells from commas inside the formulas of a single column."""
-    if any(map(_has_outer_comma, lines[1:])):
+    if outer := [line for line in lines[1:] if _has_outer_comma(line)]:
+        lower = lines[len(lines) // 2 :]
+        named = any(HEADER_WORD.fullmatch(cell.strip()) for cell in outer[0].split(","))
+        # One stray comma in a list of formulas must not split the others.
+        if named or 2 * sum("," in line for line in lower) > len(lower):
+            return True
+    first = [cell.strip() for cell in lines[0].split(",")]
+    if len(first) > 1 and any(map(HEADER_WORD.fullmatch, first)):
         return True
     if any(re.search(r"[A-Za-z)]0,\d+[A-Z(]", line) for line in lines):
         return False

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from elemap.chemistry.formula import FormulaError, parse
 from elemap.files.cells import NUMBER, looks_like_formula, spells_elements, typed_column
 from elemap.files.table import Table
 from elemap.runtime.errors import InputError
@@ -129,11 +130,21 @@ def _kind(cell: str) -> _Kind:
         return _Kind.NUMBER
     if cell.startswith("#"):
         return _Kind.TEXT
-    if looks_like_formula(cell):
+    if looks_like_formula(cell) or _is_compound(cell):
         return _Kind.FORMULA
     if spells_elements(cell):
         return _Kind.ONE_CASE if cell.isalpha() else _Kind.FORMULA
     return _Kind.TEXT
+
+
+def _is_compound(cell: str) -> bool:
+    """Ask the parser about the rarer ways to write a formula, such as `1T-TaS2`."""
+    if len(cell) > 200 or cell.isalpha() or sum(map(str.isupper, cell)) < 2:
+        return False
+    try:
+        return len(parse(cell)) > 1
+    except FormulaError:
+        return False
 
 
 def _usual_kind(kinds: Sequence[_Kind]) -> _Kind:
