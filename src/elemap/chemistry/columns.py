@@ -63,8 +63,6 @@ def read_column(
         try:
             if not isinstance(cells[row], str):
                 return as_composition(cells[row], shared, options)
-            if not case and (plain := read_plain(texts[row])):
-                return Composition.unchecked(plain)
             own = variable_values(dict(zip(by_row, values, strict=True))) if values else {}
             return parse_fully(texts[row], shared | own, options, case)
         except FormulaError as error:
@@ -72,9 +70,12 @@ def read_column(
             return FormulaError(error.text, error.reason, error.position, row if strict else None)
 
     known: dict[Any, Composition | FormulaError] = {}
-    found: list[Mapping[str, float]] = []
+    found: list[Mapping[str, float]] = [(not case and read_plain(text)) or {} for text in waiting]
     errors, notes = {}, {}
-    for row, text in zip(rest.tolist(), waiting, strict=True):
+    for place, row in enumerate(rest.tolist()):
+        if found[place]:
+            continue
+        text = texts[row]
         values = tuple([column[row] for column in by_row.values()]) if by_row else ()
         key = (text, values) if values else text
         if (result := known.get(key)) is None:
@@ -85,9 +86,8 @@ def read_column(
             if strict:
                 raise result
             errors[row] = result
-            found.append({})
             continue
-        found.append(result)
+        found[place] = result
         if result.notes:
             notes[row] = "; ".join(result.notes)
 

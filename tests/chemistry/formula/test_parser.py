@@ -75,6 +75,22 @@ def test_a_scanned_column_gives_what_each_cell_gives_alone():
     assert [dict(row) for row in read] == [outcome(texts[row]) for row in sizes.nonzero()[0]]
 
 
+def test_the_tables_of_the_manual_are_true():
+    page = (HERE.parents[2] / "docs" / "formulas.md").read_text("utf-8")
+
+    def examples(heading, column):
+        rows = re.search(rf"(?s)# {heading}\n\n(.*?)\n\n", page)[1].split("\n")[2:]
+        return [text for row in rows for text in re.findall("`(.*?)`", row.split("|")[column])]
+
+    for text in examples("What is read", 2) + examples("What is refused", 3):
+        assert isinstance(outcome(text), dict), text
+    for text in examples("What is refused", 2):
+        assert isinstance(outcome(text), str), text
+    noted = "Conventions that leave a note"
+    for text, meant in zip(examples(noted, 1), examples(noted, 2), strict=True):
+        assert (em.parse(text).formula, len(em.parse(text).notes)) == (meant, 1)
+
+
 def test_amounts_are_rounded_once():
     # In floats, 1 - 3 * 0.1 is 0.7 less one bit, and 0.1 + 0.2 is 0.3 plus one.
     assert em.parse("Li1-3xAlxO", {"x": 0.1})["Li"] == 0.7
@@ -157,6 +173,11 @@ def test_an_option_settles_what_is_otherwise_refused(text, options, listed):
         ("FeO (x = 0.1)", {}, "no amount uses it"),
         ("Li2Sn (n = 8)", {}, "no amount uses it"),
         ("BaTiO3-xBiFeO3", {"x": 0.1}, "could be part of an amount"),
+        ("Ba1xSrxTiO3", {"x": 0.1}, "sign may be missing"),
+        ("La2xSrxCuO4", {"x": 0.1}, "sign may be missing"),
+        ("La2 xSrxCuO4-x", {"x": 0.1}, "sign may be missing"),
+        ("YBa2Cu3O7δ", {"delta": 0.1}, "sign may be missing"),
+        ("Fe2*xO", {"x": 0.1}, "times sign"),
         ("Fe1-xO", {"x": "a lot"}, "must be a number"),
         ("Fe1-xO", {"X": 0.1}, "one small letter"),
     ],

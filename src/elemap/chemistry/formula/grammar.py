@@ -66,7 +66,7 @@ class Grammar(Arithmetic):
         self.take()
         parts = mixtures.close_up(parts)
         typed = [] if self.options.literal else parts
-        typos.check(typed)
+        typos.check(typed, self.source.text)
         if self.source.percent and not opening:
             percentages.settle(parts, self.source)
         else:

@@ -103,7 +103,7 @@ def remove_markup(source: Source) -> None:
     source.text = source.text.translate(PLAIN_FORMS)
     if _UNTIDY.search(source.text):
         source.replace(_SPACES, " ")
-        source.replace(_WRAPPING, lambda match: match[2] or "")
+        source.replace(_WRAPPING, _unwrapped)
         source.replace(_BOX, VACANCY)
         source.replace(_DIGRAPH, lambda match: _DIGRAPHS[match[0]])
     if _ASCII_MARKUP.search(source.text):
@@ -134,6 +134,12 @@ def _remove_latex(source: Source) -> None:
     for _ in range(MAX_DEPTH):  # Innermost braces first.
         if not sum(source.replace(pattern, new) for pattern, new in steps):
             break
+    source.replace(_SPACES, " ")
+    source.replace(_WRAPPING, _unwrapped)
+
+
+def _unwrapped(match: re.Match[str]) -> str:
+    return match[2] or ""
 
 
 def _inside(match: re.Match[str]) -> str:

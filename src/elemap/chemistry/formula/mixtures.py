@@ -8,7 +8,7 @@ from elemap.chemistry.formula import typos
 from elemap.chemistry.formula.errors import Refusal
 from elemap.chemistry.formula.markup import VACANCY, unfenced
 from elemap.chemistry.formula.source import Source
-from elemap.chemistry.formula.tokens import Token
+from elemap.chemistry.formula.tokens import VARIABLE, Token
 from elemap.chemistry.formula.tree import NONMETALS, Part
 
 _FULLERENE = re.compile("C(?:[2-9]|1[0-9])[02468]")
@@ -117,17 +117,18 @@ def _check_shared_site(parts: list[Part], comma: Token, in_brackets: bool) -> No
 
 
 def _check_dots(parts: list[Part]) -> None:
-    """Refuse La0·7Sr0·3MnO3, whose dots are raised decimal points."""
+    """Refuse Li1·3Ti2O4 and Fe2*xO, whose dots may belong to an amount."""
     for left, right in pairwise(parts):
         last, dot = left.units[-1], right.separator
         written = unfenced(last.written)
-        if dot and written.isdigit() and right.lead.text.isdigit() and not dot.spaced:
+        counted = right.lead.text.isdigit() or right.lead.kind == VARIABLE
+        if dot and written.isdigit() and counted and not dot.spaced:
             metal = last.symbol and last.symbol not in NONMETALS | {VACANCY}
             unlikely = metal or written == "1" or len(right.symbols) == 1
             if written == "0" or (unlikely and right.text not in _WATER):
                 raise Refusal(
-                    "the dot could be a decimal point. Write decimals with a full stop, "
-                    "or put spaces around a dot between formulas.",
+                    "the dot could be a decimal point or a times sign. Write amounts as 0.5 or "
+                    "2x, or put spaces around a dot between formulas.",
                     dot.start,
                 )
 

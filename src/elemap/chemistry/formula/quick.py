@@ -15,8 +15,8 @@ MAX_PLAIN_LENGTH = 400
 MAX_PLAIN_DEPTH = 4
 
 _CLOSING = {"(": ")", "[": "]"}
-_terms = re.compile(r".[^A-Z]*", re.DOTALL).findall
-_split = re.compile(r"([A-Z][a-z]?|[()\[\]])").split
+_BRACKETS = frozenset("()[]")
+_terms = re.compile(r".[^A-Z()\[\]]*", re.DOTALL).findall
 _spaced = re.compile(r"(?:[A-Z][a-z]?[0-9.]* )+[A-Z][a-z]?[0-9.]*").fullmatch
 _decimal = re.compile(r"(?:0|[1-9][0-9]{0,5})\.[0-9]{1,12}").fullmatch
 # An ending such as 0.102 for 0.1O2, or a full stop before a solvent.
@@ -31,7 +31,7 @@ _doubtful_anion = re.compile(
 _doubtful_bracket = re.compile(
     r"""[(\[](?:
         (?!OH\))[A-Za-z]+[)\]](?![0-9]) | (?:(?:[A-Z][a-z]?){3,}|[IV]+|[A-Za-z]+Ac)[)\]]
-      | [0-9.] | [A-Z][a-z]?2O3[)\]](?![0-9])
+      | [A-Z][a-z]?2O3[)\]](?![0-9])
     ) | [0-9]H2O[)\]]""",
     re.VERBOSE,
 ).search
@@ -50,39 +50,30 @@ def read_plain(text: str) -> dict[str, float] | None:
         text = text.replace(" ", "")
     if text[-3:] == "H2O" or ("." in text and (_doubtful_point(text) or _doubtful_anion(text))):
         return None
-    if "(" not in text:
-        terms = _terms(text)
+    terms = _terms(text)
+    if text.isalnum() or _BRACKETS.isdisjoint(text):
         amounts = dict(map(_term, terms))
         if len(amounts) == len(terms) and "" not in amounts:
             return amounts if len(terms) > 1 or text in NUMBERS else None
-    return _add_up(text)
+    return _add_up(text, terms)
 
 
 @lru_cache(maxsize=8192)
 def _term(term: str) -> tuple[str, float]:
-    """Return the symbol and amount of a term such as Fe2, or no symbol if it is not plain."""
+    """Return the symbol or bracket of a term such as Fe2 or )3, if it is plain, and its amount."""
     symbol = term.rstrip("0123456789.")
-    amount = _amount(term[len(symbol) :])
-    return symbol if amount and symbol in NUMBERS else "", amount
+    written = term[len(symbol) :]
+    amount = _WHOLE.get(written) or (float(written) if _decimal(written) else 0.0)
+    plain = symbol in NUMBERS or term in _CLOSING or (symbol in (")", "]") and written in _WHOLE)
+    return symbol if amount and plain else "", amount
 
 
-def _amount(written: str) -> float:
-    """Return a plain amount, or 0."""
-    return _WHOLE.get(written) or (float(written) if _decimal(written) else 0.0)
-
-
-def _add_up(text: str) -> dict[str, float] | None:
+def _add_up(text: str, terms: list[str]) -> dict[str, float] | None:
     """Read a formula with brackets, or with an element that is written twice."""
-    pieces = iter(_split(text))
-    if next(pieces):
-        return None
     amounts: dict[str, float] = {}
     outside: list[tuple[str, dict[str, float]]] = []
     repeats = brackets = False
-    for symbol in pieces:
-        written = next(pieces)
-        if not (amount := _WHOLE.get(written) or _amount(written)):
-            return None
+    for symbol, amount in map(_term, terms):
         if symbol in NUMBERS:
             if symbol in amounts:
                 repeats = True
@@ -91,16 +82,19 @@ def _add_up(text: str) -> dict[str, float] | None:
         elif symbol in _CLOSING and len(outside) < MAX_PLAIN_DEPTH:
             outside.append((_CLOSING[symbol], amounts))
             amounts, brackets = {}, True
-        elif outside and symbol == outside[-1][0] and "." not in written and len(amounts) > 1:
+        elif outside and symbol == outside[-1][0] and len(amounts) > 1:
             group, amounts = amounts, outside.pop()[1]
             for member, inner in group.items():
-                if written and inner % 1:
+                if inner % 1 and amount > 1:
                     return None
-                repeats |= member in amounts
-                amounts[member] = amounts.get(member, 0.0) + inner * amount
+                if member in amounts:
+                    repeats = True
+                    amounts[member] += inner * amount
+                else:
+                    amounts[member] = inner * amount
         else:
             return None
     # A bracket in a formula of about 100 atoms or more may be a percentage.
-    if brackets and (outside or sum(amounts.values()) > 90 or _doubtful_bracket(text)):
+    if brackets and (outside or sum(amounts.values()) > 98 or _doubtful_bracket(text)):
         return None
     return None if len(amounts) < 2 or (repeats and "." in text) else amounts

@@ -6,20 +6,19 @@ Amounts are ratios of whole numbers, divided once, so they equal the grammar's e
 """
 
 import math
-from collections import deque
-from collections.abc import Iterable
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from elemap.chemistry.elements import CODES, NUMBERS
+from elemap.chemistry.formula.automaton import FOUND, automaton
 from elemap.chemistry.formula.lookalikes import LISTED, WATCHED
 from elemap.chemistry.formula.markup import PLAIN_FORMS
 from elemap.chemistry.formula.quick import MAX_PLAIN_DEPTH, MAX_PLAIN_LENGTH, WHOLE_LIMIT
 from elemap.chemistry.formula.tree import ANIONS
-from elemap.runtime.jit import inner_kernel, kernel
+from elemap.runtime.jit import Function, kernel
 
 Bytes = NDArray[np.uint8]
 Counts = NDArray[np.int64]
@@ -27,8 +26,8 @@ Floats = NDArray[np.float64]
 
 # The marks before and after a subscript. The last pair is for lowered digits, which need none.
 _FENCES = ("<sub> </sub>", "$_{ }$", "$_ $", "_{ }", "_ _", "_ ", " ")
+_FENCE_STARTS = tuple(b"<$_")
 _LOWERED = 128
-_FOUND = 1
 _EXACT = 2.0**53
 _SPACE, _POINT, _SLASH, _DOT, _DASH, _PLUS, _UNKNOWN = b" ./*-+?"
 _ROUND, _END_ROUND, _SQUARE, _END_SQUARE = b"()[]"
@@ -36,6 +35,15 @@ _ZERO, _TWO, _THREE, _NINE, _A, _C, _H, _N, _O, _Z, _LOWER_A, _LOWER_Z = b"0239A
 # Columns of `terms`, and of `levels`, which has a row for the formula and each open bracket.
 _CODE, _TOP, _BOTTOM = range(3)
 _FIRST, _OPENED_AT, _SUM, _BARE, _HEAVY, _AFTER_ANION = range(6)
+# Numba compiles a function again for each constant that it is passed, but not for this one.
+_NONE = cast(int, np.int64(0))
+
+
+def _step(function: Function) -> Function:
+    """Compile a function that only kernels call. Wrappers for Python would double the time."""
+    return kernel(
+        function, _nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
+    )
 
 
 class Tables(NamedTuple):
@@ -80,38 +88,10 @@ def _tables() -> Tables:
     for symbol, number in NUMBERS.items():
         numbers[ord(symbol[0]), ord(symbol[1:] or "\0")] = number
     anions = np.isin(np.arange(CODES), [NUMBERS[symbol] for symbol in ANIONS])
-    # A listed word with a digit counts only as a whole row, and a row in capitals is skipped.
+    # A listed word with a digit counts only as a whole row.
     words = [word if word.isalpha() else f"\0{word}\0" for word in LISTED]
-    suspects = _automaton([*words, *WATCHED])
+    suspects = automaton([*words, *WATCHED])
     return Tables(numbers, anions, suspects, MAX_PLAIN_LENGTH, MAX_PLAIN_DEPTH, WHOLE_LIMIT)
-
-
-def _automaton(words: Iterable[str]) -> NDArray[np.uint16]:
-    """Return steps by state and byte that reach `_FOUND`, and stay, once any word has passed.
-
-    This is the Aho-Corasick construction.
-    """
-    trie: list[dict[int, int]] = [{}, dict.fromkeys(range(128), _FOUND)]
-    for word in words:
-        state = 0
-        *stem, last = word.encode()
-        for byte in stem:
-            state = trie[state].setdefault(byte, len(trie))
-            if state == len(trie):
-                trie.append({})
-        trie[state][last] = _FOUND
-    steps = np.zeros((len(trie), 128), np.uint16)
-    steps[_FOUND] = _FOUND
-    queue = deque([(0, 0)])
-    while queue:
-        state, fallback = queue.popleft()
-        steps[state] = steps[fallback]
-        for byte, child in trie[state].items():
-            if steps[state, byte] != _FOUND:
-                if child != _FOUND:
-                    queue.append((child, int(steps[state, byte])))
-                steps[state, byte] = child
-    return steps
 
 
 @kernel
@@ -121,16 +101,11 @@ def _level(points: NDArray[np.uint32], plain: Bytes, fences: Bytes) -> Bytes:
     for at in range(len(points)):
         raw[at] = plain[points[at]] if points[at] < len(plain) else _UNKNOWN
     data = np.zeros(len(points), np.uint8)
-    at = size = 0
+    at = size = _NONE
     while at < len(raw):
         byte = raw[at]
         start, stop, after = at, at + 1, at + 1
-        if (
-            byte >= _LOWERED
-            or byte == fences[0, 0, 0]
-            or byte == fences[1, 0, 0]
-            or byte == fences[3, 0, 0]
-        ):
+        if byte >= _LOWERED or byte in _FENCE_STARTS:
             start, stop, after = _subscript(raw, at, fences)
             before = data[size - 1] if size else 0
             if stop == start or not (before >= _A or before == _END_ROUND):
@@ -143,7 +118,7 @@ def _level(points: NDArray[np.uint32], plain: Bytes, fences: Bytes) -> Bytes:
     return data
 
 
-@inner_kernel
+@_step
 def _subscript(raw: Bytes, at: int, fences: Bytes) -> tuple[int, int, int]:
     """Return where the number of the subscript at `at` starts and stops, and what follows it."""
     for fence in range(len(fences)):
@@ -161,7 +136,7 @@ def _subscript(raw: Bytes, at: int, fences: Bytes) -> tuple[int, int, int]:
     return at, at, at
 
 
-@inner_kernel
+@_step
 def _past(data: Bytes, at: int, word: Bytes) -> int:
     """Return the end of `word` if it stands at `at`, and else -1."""
     size = 0
@@ -176,7 +151,7 @@ def _past(data: Bytes, at: int, word: Bytes) -> int:
 def _scan(data: Bytes, tables: Tables, sizes: Counts, elements: Bytes, amounts: Floats) -> int:
     terms = np.empty((tables.max_length, 3), np.int64)
     levels = np.empty((tables.max_depth + 1, 6))
-    count = end = 0
+    count = end = _NONE
     for row in range(len(sizes)):
         start = end
         state = tables.suspects[0, 0]
@@ -189,7 +164,7 @@ def _scan(data: Bytes, tables: Tables, sizes: Counts, elements: Bytes, amounts: 
             acronym |= capitals > 3 and data[end + 1] < _LOWER_A
             end += 1
         end += 1
-        suspect = tables.suspects[state, 0] == _FOUND
+        suspect = tables.suspects[state, 0] == FOUND
         if suspect or acronym or not lower or end - start > tables.max_length:
             continue
         sizes[row] = _add_up(terms, _read_mixture(data, start, tables, terms, levels))
@@ -200,7 +175,7 @@ def _scan(data: Bytes, tables: Tables, sizes: Counts, elements: Bytes, amounts: 
     return count
 
 
-@inner_kernel
+@_step
 def _add_up(terms: Counts, count: int) -> int:
     """Leave one term for each element, and return how many, or 0 if a sum would be inexact."""
     size = 0
@@ -221,10 +196,10 @@ def _add_up(terms: Counts, count: int) -> int:
     return size
 
 
-@inner_kernel
+@_step
 def _read_mixture(data: Bytes, at: int, tables: Tables, terms: Counts, levels: Floats) -> int:
     """Fill `terms` from the row at `at`, and return how many there are, or 0 to skip the row."""
-    count = separator = 0
+    count = separator = _NONE
     all_counted = True
     while True:
         top, bottom, end = _number(data, at, tables.whole_limit)
@@ -245,14 +220,14 @@ def _read_mixture(data: Bytes, at: int, tables: Tables, terms: Counts, levels: F
         at += 1 + (data[at + 1] == _SPACE)
 
 
-@inner_kernel
+@_step
 def _read_formula(
     data: Bytes, at: int, tables: Tables, terms: Counts, count: int, levels: Floats
 ) -> tuple[int, int]:
     """Add one formula's terms to `count` others. Return the new count, or 0, and where it ends."""
-    depth = decimals = 0
+    depth = decimals = _NONE
     anion = joinable = spaced = close = False
-    _open(levels, 0, count, at, False)
+    _open(levels, depth, count, at, _NONE)
     while True:
         byte, begin, first = data[at], at, count
         at += 1
@@ -260,7 +235,7 @@ def _read_formula(
             if depth == tables.max_depth:
                 return 0, at
             depth += 1
-            _open(levels, depth, count, begin, anion)
+            _open(levels, depth, count, begin, int(anion))
             anion = False
             continue
         group = byte in (_END_ROUND, _END_SQUARE)
@@ -317,6 +292,7 @@ def _read_formula(
         if not (more or depth):
             # Before a dot, a metal's amount or a 1 may be the start of a decimal.
             raised = written and data[at] == _DOT and (top == 1 or not (anion or group))
+            raised = raised and not _is_water(data, _digits(data, at + 1)[1])
             first = int(levels[0, _FIRST])
             # Spaces between some symbols and not others may part two formulas.
             if (
@@ -325,17 +301,17 @@ def _read_formula(
                 or (joinable and (decimals == 1 or _repeats(terms, first, count)))
             ):
                 return 0, at
-            return (count if _is_clear(data, at, terms, count, levels, 0) else 0), at
+            return (count if _is_clear(data, at, terms, count, levels, depth) else 0), at
 
 
-@inner_kernel
-def _open(levels: Floats, depth: int, count: int, at: int, after_anion: bool) -> None:
+@_step
+def _open(levels: Floats, depth: int, count: int, at: int, after_anion: int) -> None:
     levels[depth, _FIRST], levels[depth, _OPENED_AT] = count, at
     levels[depth, _SUM] = levels[depth, _BARE] = levels[depth, _HEAVY] = 0
     levels[depth, _AFTER_ANION] = after_anion
 
 
-@inner_kernel
+@_step
 def _is_clear(data: Bytes, end: int, terms: Counts, count: int, levels: Floats, depth: int) -> bool:
     """Tell whether the formula or bracket that ends at `end` is far from every doubt."""
     first, total = int(levels[depth, _FIRST]), levels[depth, _SUM]
@@ -351,7 +327,7 @@ def _is_clear(data: Bytes, end: int, terms: Counts, count: int, levels: Floats, 
     return not (before == _ZERO and _TWO <= last <= _TWO + 2 and _is_digit(data[end - 3]))
 
 
-@inner_kernel
+@_step
 def _may_remark(data: Bytes, begin: int, end: int, after_anion: bool) -> bool:
     """Tell whether a last bracket with no amount may be a remark, as in ZrO2(Y2O3) or BaO(BO)."""
     if end - begin == 4 and data[begin + 1] == _O and data[begin + 2] == _H:
@@ -362,7 +338,7 @@ def _may_remark(data: Bytes, begin: int, end: int, after_anion: bool) -> bool:
     return letters or after_anion
 
 
-@inner_kernel
+@_step
 def _number(data: Bytes, start: int, whole_limit: int) -> tuple[int, int, int]:
     """Return the number at `start` as a ratio, and its end. No number is 1, a doubtful one 0."""
     top, at = _digits(data, start)
@@ -381,7 +357,7 @@ def _number(data: Bytes, start: int, whole_limit: int) -> tuple[int, int, int]:
     return top * bottom + rest, bottom, end
 
 
-@inner_kernel
+@_step
 def _digits(data: Bytes, start: int) -> tuple[int, int]:
     value, at = 0, start
     while _is_digit(data[at]) and at - start < 9:
@@ -390,7 +366,7 @@ def _digits(data: Bytes, start: int) -> tuple[int, int]:
     return value, at
 
 
-@inner_kernel
+@_step
 def _multiply(terms: Counts, first: int, count: int, top: int, bottom: int) -> bool:
     """Multiply terms by a ratio, and return whether floats still hold them exactly."""
     for term in range(first, count):
@@ -401,7 +377,7 @@ def _multiply(terms: Counts, first: int, count: int, top: int, bottom: int) -> b
     return True
 
 
-@inner_kernel
+@_step
 def _atoms(terms: Counts, first: int, count: int) -> float:
     total = 0.0
     for term in range(first, count):
@@ -409,7 +385,7 @@ def _atoms(terms: Counts, first: int, count: int) -> float:
     return total
 
 
-@inner_kernel
+@_step
 def _repeats(terms: Counts, first: int, count: int) -> bool:
     for term in range(first, count):
         for other in range(first, term):
@@ -418,14 +394,14 @@ def _repeats(terms: Counts, first: int, count: int) -> bool:
     return False
 
 
-@inner_kernel
+@_step
 def _holds(data: Bytes, start: int, end: int, byte: int) -> bool:
     while start < end and data[start] != byte:
         start += 1
     return start < end
 
 
-@inner_kernel
+@_step
 def _starts_solvent(data: Bytes, at: int) -> bool:
     """Tell whether H2O, NH3, CO2 or an alcohol may follow, which makes a point a full stop."""
     at += data[at] == _ROUND
@@ -437,16 +413,22 @@ def _starts_solvent(data: Bytes, at: int) -> bool:
     return bool(first == _C and second == _O and third == _TWO)
 
 
-@inner_kernel
+@_step
+def _is_water(data: Bytes, at: int) -> bool:
+    """Tell whether H2O at `at` ends the row."""
+    return bool(data[at] == _H and data[at + 1] == _TWO and data[at + 2] == _O and not data[at + 3])
+
+
+@_step
 def _starts_unit(byte: int) -> bool:
     return _is_capital(byte) or byte in (_ROUND, _SQUARE)
 
 
-@inner_kernel
+@_step
 def _is_capital(byte: int) -> bool:
     return _A <= byte <= _Z
 
 
-@inner_kernel
+@_step
 def _is_digit(byte: int) -> bool:
     return _ZERO <= byte <= _NINE

@@ -1,12 +1,14 @@
-"""Refuses a zero that is evidently the letter O."""
+"""Refuses a zero that is evidently the letter O, and a minus sign that was lost in copying."""
 
 import re
 from fractions import Fraction
 from itertools import zip_longest
 
 from elemap.chemistry.formula.errors import Refusal
+from elemap.chemistry.formula.markup import END_SUB, SUB
 from elemap.chemistry.formula.tree import Part
 
+_PRODUCT = re.compile(f"{SUB}?([0-9]+)( ?)([xyzdδ]){END_SUB}?")
 _PADDED = re.compile("0[0-9]")
 _BELOW_ONE = re.compile(r"[A-Za-z]0\.")
 _OXIDE_DIGITS = re.compile("([2-9]|[1-9][0-9])0([1-9][0-9]?)")
@@ -18,12 +20,25 @@ def zero_for_oxygen(position: int, advice: str = "") -> Refusal:
     return Refusal(f"this 0 is probably the letter O.{advice}", position)
 
 
-def check(parts: list[Part]) -> None:
+def check(parts: list[Part], text: str) -> None:
     for part in parts:
         if _PADDED.match(part.lead.text) and sum(p.coefficient or 0 for p in parts) != 100:
             raise zero_for_oxygen(part.lead.start)
         if "0" in part.text:
             _check_amounts(part)
+        for unit in part.units:
+            if not unit.written.isdigit() and (product := _PRODUCT.fullmatch(unit.written)):
+                _check_product(product, unit.written_at, text)
+
+
+def _check_product(product: re.Match[str], position: int, text: str) -> None:
+    """Refuse Ba1xSrxTiO3 and YBa2Cu3O7δ, and allow Li3xLa2/3-xTiO3, which has kept its signs."""
+    number, gap, name = product.groups()
+    if number == "1" or gap or name == "δ" or not ("-" in text or "+" in text):
+        raise Refusal(
+            f"a sign may be missing. Write {number}-{name}, or ({number}{name}) for a product.",
+            position,
+        )
 
 
 def _check_amounts(part: Part) -> None:
