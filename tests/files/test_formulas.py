@@ -163,6 +163,7 @@ def test_element_columns_can_be_named_and_bad_amounts_are_errors(read):
         ["NaCl", "Fe2O3"],
         (Composition("NaCl"), {"Fe": 2, "O": 3}),
         Compositions(SALTS),
+        read_formula_table(["NaCl", "Fe2O3"]),
         pd.Series(["NaCl", "Fe2O3"], index=[7, 7]),
         pd.DataFrame({0: [1, 2], 1: ["NaCl", "Fe2O3"]}, index=["a", "b"]),
         pd.DataFrame({"n": [1, 2], "thing": [Composition("NaCl"), Composition("Fe2O3")]}),

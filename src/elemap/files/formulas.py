@@ -75,6 +75,8 @@ def read_formula_table(
     >>> found.column, found.reading.compositions[0].formula
     ('name', 'La1.85Sr0.15CuO4')
     """
+    if isinstance(source, FormulaTable):
+        return source
     if isinstance(source, Compositions):
         table = Table.of(pd.DataFrame({"formula": source.formulas}), "formulas")
         return FormulaTable(table, 0, Reading(source, np.ones(len(source), bool), {}, {}))
