@@ -144,6 +144,8 @@ def test_a_metric_comes_from_a_file(run, name, content, expected):
         ("search NaCl -o nowhere/out.csv", "does not exist"),
         ("match missing.csv", "missing.csv"),
         ("match a.csv --column name", "no column 'name'"),
+        ("match a.csv -o ./a.csv", "would replace the input"),
+        ("search NaCl --db a.csv -o a.csv", "would replace the input"),
         ("db build a.csv -o a.csv", "not a database"),
     ],
 )

@@ -1,6 +1,7 @@
 """Shows results: tables on standard output or in a file, and faults on standard error."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -56,6 +57,7 @@ def output_options(*other_suffixes: str) -> Callable[..., Callable[..., None]]:
             if format is not None and suffix != f".{format}":
                 raise InputError("--format is for standard output; -o goes by the file's ending.")
             (check_writable if suffix in other_suffixes else check_table_path)(output)
+            _refuse_inputs(output)
         return Output(format or "table", output)
 
     endings = ", ".join([*other_suffixes, ".csv, .tsv, .xlsx, .parquet or .json"])
@@ -75,6 +77,15 @@ def output_options(*other_suffixes: str) -> Callable[..., Callable[..., None]]:
             help=f"Write {endings}.",
         ),
     )
+
+
+def _refuse_inputs(output: Path) -> None:
+    """Writing over a workbook that was read would lose its other sheets, formulas and formats."""
+    for value in click.get_current_context().params.values():
+        for text in value if isinstance(value, tuple) else [value]:
+            with suppress(OSError):  # Most values are not files.
+                if isinstance(text, str) and output.samefile(text):
+                    raise InputError(f"-o would replace the input {text}. Choose another name.")
 
 
 def mark_incomplete() -> None:
