@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elemap.chemistry.compositions import Compositions, offsets_of
-from elemap.chemistry.elements import CODES
+from elemap.chemistry.elements import CODES, NUMBERS
 from elemap.chemistry.ions import ANION_FORMERS, WEAK_ANION_FORMERS, shipped_ions
+from elemap.chemistry.properties import property_names, property_table
 from elemap.runtime.jit import kernel
 
 Floats = NDArray[np.float32]
@@ -72,6 +73,20 @@ def assign(batch: Compositions, habits: Floats) -> Assignment:
     scratch = np.empty((3, CODES), np.int64)
     _assign(batch.elements, batch.amounts, batch.offsets, all_species(), habits, found, scratch)
     return found
+
+
+def customary(batch: Compositions, habits: Floats) -> Compositions:
+    """Return a `reduced` batch in the order that chemists write: NiFe2O4, La2CuO4, BaTaO2N.
+
+    Groups 1 to 3 lead, other cations follow by charge, and oxygen is the first anion.
+    """
+    charges = all_species().charge[assign(batch, habits).species]
+    groups = property_table()[batch.elements, property_names().index("group")]
+    leads = (groups <= 3) & (batch.elements != NUMBERS["H"])
+    kinds = np.where(charges < 0, 2 + (batch.elements != NUMBERS["O"]), ~leads)
+    rows = np.repeat(np.arange(len(batch)), batch.sizes)
+    order = np.lexsort((charges.clip(min=0), kinds, rows))
+    return Compositions.from_arrays(batch.elements[order], batch.amounts[order], batch.offsets)
 
 
 @kernel

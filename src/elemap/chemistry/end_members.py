@@ -37,10 +37,13 @@ class EndMembers:
     def __str__(self) -> str:
         return "–".join(self.formulas)
 
-    @property
-    def independent(self) -> bool:
-        """Whether each mixture can be made in one way only."""
-        return int(np.linalg.matrix_rank(self._fractions)) == len(self)
+    def check_independent(self) -> None:
+        """Refuse end members between which a composition has no single place."""
+        if np.linalg.matrix_rank(self._fractions) < len(self):
+            raise InputError(
+                f"cannot place compositions in {self}: some mixtures can be made in more than one"
+                " way. Leave out an end member that the others can make."
+            )
 
     def mixtures(self, max_amount: int, least: int = 0) -> Compositions:
         """Return the distinct mixtures of `least` to `max_amount` units of each, `reduced`.
@@ -60,11 +63,7 @@ class EndMembers:
 
         An element's atomic fraction may be off by 0.003, as in a refined formula.
         """
-        if not self.independent:
-            raise InputError(
-                f"cannot place compositions in {self}: some mixtures can be made in more than one"
-                " way. Leave out an end member that the others can make."
-            )
+        self.check_independent()
         dense = as_batch(compositions).dense()
         wanted = dense[:, self.elements]
         shares = (wanted @ np.linalg.pinv(self._fractions)).clip(min=0)

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
-from itertools import pairwise, product
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from elemap.chemistry.elements import NUMBERS, SYMBOLS, element_numbers
 from elemap.runtime.errors import InputError
 from elemap.runtime.folders import DATA
+from elemap.runtime.threads import spans
 
 Charges: TypeAlias = tuple[int, ...]
 Ions: TypeAlias = dict[int, Charges]  # By atomic number; charges ascend.
@@ -66,13 +67,8 @@ def show_ions(number: int, charges: Charges) -> str:
 @lru_cache(maxsize=8)
 def coprime_amounts(size: int, max_amount: int) -> NDArray[np.int16]:
     """Return every row of `size` whole numbers from 1 to `max_amount` with no common factor."""
-    grid = _grid(size, max_amount)
+    grid = np.indices([max_amount] * size, np.int16).reshape(size, -1).T + np.int16(1)
     return np.asarray(grid[np.gcd.reduce(grid, axis=1) == 1])
-
-
-@lru_cache(maxsize=8)
-def _grid(size: int, max_amount: int) -> NDArray[np.int16]:
-    return np.indices([max_amount] * size, np.int16).reshape(size, -1).T + np.int16(1)
 
 
 @lru_cache(maxsize=4096)
@@ -89,21 +85,40 @@ def neutral_amounts(
     >>> neutral_amounts(((2, 3), (-2,)), 4, mixed_valence=True).tolist()
     [[1, 1], [2, 3], [3, 4]]
     """
-    grid = _grid(len(charges) - 1, max_amount)
-    neutral = np.zeros((len(grid), max_amount + 1), bool)  # By the amount of the last element.
-    for *others, last in product(*charges):
-        if last >= 0 or any(first < 0 < second for first, second in pairwise(others)):
+    shape, codes = (max_amount + 1,) * len(charges), [np.empty(0, np.int64)]
+    for split in range(1, len(charges)):
+        cations = [tuple(q for q in each if q >= 0) for each in charges[:split]]
+        anions = [tuple(-q for q in each if q < 0) for each in charges[split:]]
+        if not all(cations + anions):
             continue
-        total = grid @ np.array(others)
-        options = [(total, np.True_)]
-        for site, charge in enumerate(others if mixed_valence else ()):
-            if 0 < charge < charges[site][-1]:
-                step = min(q for q in charges[site] if q > charge) - charge
-                options += [(total + n * step, grid[:, site] > n) for n in range(1, max_amount)]
-        for positive, possible in options:
-            amount, rest = np.divmod(positive, -last)
-            rows = np.flatnonzero(possible & (rest == 0) & (amount > 0) & (amount <= max_amount))
-            neutral[rows, amount[rows]] = True
-    rows, amount = np.nonzero(neutral)
-    amounts = np.column_stack([grid[rows], amount.astype(np.int16)])
-    return np.asarray(amounts[np.gcd.reduce(amounts, axis=1) == 1])
+        most = max_amount * sum(map(max, anions))
+        left, positive = _totals(cations, max_amount, most, mixed_valence)
+        right, negative = _totals(anions, max_amount, most, False)
+        for start, stop in spans(len(left), 2**14):
+            rows, columns = np.nonzero(positive[start:stop] @ negative.T.astype(np.float32))
+            codes.append(left[start + rows] * (max_amount + 1) ** len(anions) + right[columns])
+    amounts = np.column_stack(np.unravel_index(np.unique(np.concatenate(codes)), shape))
+    return np.asarray(amounts[np.gcd.reduce(amounts, axis=1) == 1], np.int16)
+
+
+def _totals(
+    charges: list[Charges], max_amount: int, most: int, mixed_valence: bool
+) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    """Return sets of amounts, and which total charges from 0 to `most` each can have.
+
+    A set is a number whose digits, in base `max_amount + 1`, are the amounts.
+    """
+    codes = np.zeros(1, np.int64)
+    reached = np.zeros((2, 1, most + 1), bool)  # Without a split element, and with at most one.
+    reached[:, 0, 0] = True
+    for options in charges:
+        after = np.zeros((2, len(codes), max_amount, most + 1), bool)
+        for amount in range(1, max_amount + 1):
+            for total in (amount * q for q in options if amount * q <= most):
+                after[:, :, amount - 1, total:] |= reached[:, :, : most + 1 - total]
+            for low, high in pairwise(options if mixed_valence else ()):
+                for total in range(amount * low, min(amount * high, most + 1), high - low):
+                    after[1, :, amount - 1, total:] |= reached[0, :, : most + 1 - total]
+        rows, amounts = np.nonzero(after[1].any(axis=2))
+        codes, reached = codes[rows] * (max_amount + 1) + amounts + 1, after[:, rows, amounts]
+    return codes, reached[1]

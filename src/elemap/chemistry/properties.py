@@ -30,6 +30,12 @@ def property_table() -> NDArray[np.float64]:
     return table
 
 
+def standard_properties() -> NDArray[np.float64]:
+    """Return `property_table` with each property scaled to mean 0 and standard deviation 1."""
+    table = property_table()
+    return np.asarray((table - np.nanmean(table, axis=0)) / np.nanstd(table, axis=0))
+
+
 @cache
 def electronegativity_ranks() -> NDArray[np.int64]:
     """Return each element's place from least to most electronegative, on Allen's scale."""

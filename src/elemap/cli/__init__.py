@@ -4,7 +4,20 @@ import logging
 
 import click
 
-from elemap.cli import db, describe, distance, evaluate, match, matrix, recommend, search
+from elemap.cli import (
+    db,
+    describe,
+    distance,
+    elements,
+    evaluate,
+    family,
+    match,
+    matrix,
+    recommend,
+    search,
+    serve,
+)
+from elemap.cli.map import map_command
 from elemap.cli.results import INCOMPLETE
 from elemap.runtime.errors import InputError
 from elemap.runtime.progress import notes
@@ -53,11 +66,15 @@ def main() -> None:
 for command in (
     search.search,
     match.match,
+    map_command,
     recommend.recommend,
     evaluate.evaluate,
     distance.distance,
     matrix.matrix,
     describe.describe,
+    elements.elements,
+    family.family,
     db.db,
+    serve.serve,
 ):
     main.add_command(command)

@@ -7,7 +7,7 @@ import click
 
 import elemap as em
 from elemap.cli.options import db_option, open_database, plot_option
-from elemap.cli.recommend import ElementLists, rule_options, scheduler_option
+from elemap.cli.candidates import ElementLists, rule_options, scheduler_option
 from elemap.cli.results import Output, output_options
 from elemap.recommend.names import DEFAULT_MODEL, MODELS, SPACES, TOPS
 from elemap.runtime.progress import notes
@@ -47,6 +47,7 @@ from elemap.runtime.progress import notes
 @click.option(
     "--space", type=click.Choice(list(SPACES)), default="pseudo-binary", show_default=True
 )
+@click.option("--bands", is_flag=True, help="Give the share found in each band of scores instead.")
 @rule_options
 @scheduler_option
 @plot_option("the discovery curves")
@@ -60,6 +61,7 @@ def evaluate(
     seeds: tuple[int, ...],
     tops: tuple[int, ...],
     space: str,
+    bands: bool,
     rule: dict[str, Any],
     scheduler: str | None,
     plot: Path | None,
@@ -74,9 +76,7 @@ def evaluate(
       elemap evaluate --db dated.csv --since 2010
       elemap evaluate --hide-systems 0.2
     """
-    from elemap.recommend.evaluation import evaluate
-
-    result = evaluate(
+    result = em.evaluate(
         open_database(db),
         None if against is None else open_database(against),
         since=since,
@@ -89,7 +89,7 @@ def evaluate(
         **rule,
     )
     notes.info(f"{result.targets:,} of the {result.candidates:,} candidates were there to find.")
-    output.write(result.table)
+    output.write(result.bands if bands else result.table)
     if plot:
         em.plots.save(em.plots.discovery_curves(result), plot)
         notes.info("Wrote %s.", plot)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import elemap as em
+from elemap.cli.candidates import ElementLists, rule_options, scheduler_option
 from elemap.cli.describe import describable
 from elemap.cli.options import (
     db_option,
-    gathered,
     open_database,
     open_table,
     plot_option,
@@ -17,7 +17,7 @@ from elemap.cli.options import (
     typed_formula,
 )
 from elemap.cli.results import Output, output_options, report_database
-from elemap.recommend.names import DEFAULT_MODEL, DEFAULT_TOP, MAX_AMOUNT, MODELS, SPACES
+from elemap.recommend.names import DEFAULT_MODEL, DEFAULT_TOP, MODELS, SPACES
 from elemap.runtime.errors import InputError
 from elemap.runtime.progress import notes
 
@@ -27,73 +27,6 @@ if TYPE_CHECKING:
     from elemap.chemistry.compositions import Compositions
     from elemap.files.formulas import FormulaTable
     from elemap.recommend.recommender import Recommender
-
-LIST_OPTIONS = ("--elements", "--anions", "--include", "--exclude")
-
-
-class ElementLists(click.Command):
-    """Lets the options that list elements take several words: `--elements Li Ge P S`."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        joined: list[str] = []
-        for word in args:
-            symbols = word.replace(",", " ").split()
-            listing = len(joined) > 1 and joined[-2] in LIST_OPTIONS
-            if listing and all(
-                s.isalpha() and len(s) < 3 and s[1:] == s[1:].lower() for s in symbols
-            ):
-                joined[-1] += f" {word}"
-            else:
-                joined.append(word)
-        return super().parse_args(ctx, joined)
-
-
-def _rule(
-    anions: tuple[str, ...],
-    include: tuple[str, ...],
-    exclude: tuple[str, ...],
-    ions: str | None,
-    max_amount: int | None,
-    charge_rule: bool | None,
-) -> dict[str, Any]:
-    table: Any = ions
-    if ions is not None and (Path(ions).suffix or Path(ions).is_file()):
-        from elemap.recommend.ion_files import read_ions
-
-        table = read_ions(ions)
-    filters = {"anions": anions, "include": include, "exclude": exclude}
-    return filters | {"ions": table, "max_amount": max_amount, "charge_rule": charge_rule}
-
-
-# The keywords of `Question` that shape a space.
-rule_options = gathered(
-    "rule",
-    _rule,
-    click.option(
-        "--anions", multiple=True, metavar="O S", help="The anions of a pseudo-... space."
-    ),
-    click.option("--include", multiple=True, metavar="Li O", help="Must hold all of these."),
-    click.option("--exclude", multiple=True, metavar="Pb Cd", help="Must hold none of these."),
-    click.option(
-        "--ions",
-        metavar="IONS|FILE",
-        help='The charges to balance: paper, common, a list like "Li+ Fe2+ Fe3+ O2-", or a table.',
-    ),
-    click.option(
-        "--max-amount",
-        type=click.IntRange(1),
-        metavar="N",
-        help=f"The most atoms of an element, or units of an end member.  [default: {MAX_AMOUNT}]",
-    ),
-    click.option(
-        "--charge-rule/--no-charge-rule",
-        default=None,
-        help="Whether charges must cancel.  [default: unless it is an alloy]",
-    ),
-)
-scheduler_option = click.option(
-    "--scheduler", metavar="ADDRESS", help="Score the space on this Dask scheduler's workers."
-)
 
 
 @click.command(cls=ElementLists)
@@ -152,7 +85,9 @@ def recommend(
       elemap recommend --space pseudo-ternary --anions O --include Li --exclude Pb Cd --top 100
       elemap recommend --table ideas.xlsx -o ranked.xlsx
     """
+    from elemap.chemistry.end_members import EndMembers
     from elemap.recommend.questions import Question
+    from elemap.recommend.recommender import check_selection
 
     if sum(map(bool, (end_members, elements, space, table))) != 1:
         raise InputError(
@@ -162,7 +97,10 @@ def recommend(
         raise InputError("--plot draws two or three end members, such as Li2S GeS2 P2S5.")
     if scheduler and not (space or elements):
         raise InputError("--scheduler is for --space or --elements. Leave it out.")
+    check_selection(top, unlisted_only, keep_known)
     members = _typed(end_members, reading) if end_members else None
+    if plot and members:
+        EndMembers(members).check_independent()
     if table:
         if subsystems is not None or any(value not in (None, ()) for value in rule.values()):
             raise InputError("--table ranks the rows as they are. Leave out what narrows a space.")
@@ -189,7 +127,7 @@ def recommend(
         )
     report_database(database)
     if len(result) or not output.for_people:
-        output.write(result)
+        output.write(result, optional=["e_above_hull", "nearest_distance"])
 
 
 def _typed(texts: tuple[str, ...], reading: dict[str, Any]) -> "Compositions":

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from elemap.runtime.errors import InputError
 from elemap.runtime.progress import notes
 
 Mask = NDArray[np.bool_]
+BAND_EDGES = (1, 0.5, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001, 0)
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,21 @@ class Evaluation:
     rankings: pd.DataFrame
     candidates: int
     targets: int
+
+    @property
+    def bands(self) -> pd.DataFrame:
+        """Count each model's ranked candidates by score, over all seeds, and the share found."""
+        rows = []
+        for model, runs in self.rankings.groupby("model", sort=False):
+            # A band that the end of a ranking cuts short would flatter the model.
+            whole = runs["rank"].max() == self.candidates
+            reached = 0 if whole else runs.groupby("seed")["score"].min().max()
+            for high, low in pairwise(BAND_EDGES):
+                inside = runs["found"][runs["score"].between(low, high, "right")]
+                if low >= reached and len(inside):
+                    rows.append((model, low, high, len(inside), inside.sum(), inside.mean()))
+        names = ["model", "score_above", "up_to", "candidates", "found", "hit_rate"]
+        return pd.DataFrame(rows, columns=names)
 
 
 def evaluate(
@@ -63,6 +80,11 @@ def evaluate(
         raise InputError(
             f"the share of systems to hide must be between 0 and 1, not {hide_systems}."
         )
+    if not (len(models) and len(seeds) and len(tops)) or min(tops) < 1:
+        raise InputError("give at least one model, one seed and one top count of 1 or more.")
+    recommenders = [
+        Recommender(model, seed, rule.get("ions")) for model in models for seed in seeds
+    ]
     candidates = named_space(space, **rule)
     judge = database if against is None else against
     counted = _held_out(judge, since, hide_systems)
@@ -87,15 +109,13 @@ def evaluate(
         raise InputError(f"{judge.name} has no {space} candidate that training would not see.")
 
     rows, rankings, scored = [], [], 0
-    for model in models:
-        for seed in seeds:
-            recommender = Recommender(model, seed, rule.get("ions"))
-            recommender.fit(database, hide=np.flatnonzero(hidden))
-            best = recommender.shortlist(candidates, max(tops), len(hidden), scheduler)
-            found, scored = locate(composition_keys(best.batch), keys) >= 0, best.scored
-            hits = [found[:top].sum() for top in tops]
-            rows.append([model, seed, recommender.accuracy_rate(), *hits])
-            rankings.append(_ranking(model, seed, best.batch, best.scores, found))
+    while recommenders:  # Each is let go once it is measured.
+        recommender = recommenders.pop(0).fit(database, hide=np.flatnonzero(hidden))
+        best = recommender.shortlist(candidates, max(tops), len(hidden), scheduler)
+        found, scored = locate(composition_keys(best.batch), keys) >= 0, best.scored
+        run = (recommender.model, recommender.seed)
+        rows.append([*run, recommender.accuracy_rate(), *(found[:top].sum() for top in tops)])
+        rankings.append(_ranking(*run, best.batch, best.scores, found))
     rows.append(["random", None, None, *(min(top / scored, 1) * len(keys) for top in tops)])
     names = ["model", "seed", "accuracy_rate", *(f"top_{top}" for top in tops)]
     table = pd.DataFrame(rows, columns=names).astype({"seed": "Int64", "accuracy_rate": float})

@@ -67,7 +67,7 @@ def _grow(
     random: np.random.Generator,
     nodes: NDArray[np.int64],
 ) -> int:
-    """Fill `nodes` with left child, feature, last bin on the left, first and last row, and tally."""
+    """Fill `nodes` with left child, feature, last left bin, first and last row, and tally."""
     low_bits = 0xFFFFFFFF
     order, histogram = np.arange(len(bins)), np.zeros(256, np.int64)
     spare_rows, spare_tallies = np.empty_like(rows), np.empty_like(tallies)

@@ -38,7 +38,7 @@ class Known:
 
     @classmethod
     def of(cls, database: Database, visible: NDArray[np.bool_]) -> Self:
-        """Prepare the `visible` rows that are fit to learn from. Refined forms join their parent."""
+        """Prepare the `visible` rows that are fit to learn from. Refined forms are merged."""
         batch, rows = database.compositions, database.reference_rows()
         listed = database.compounds_at(np.arange(database.experimental_count), ["ordered", "id"])
         ordered, rows = listed["ordered"].to_numpy(bool), rows[visible[rows]]

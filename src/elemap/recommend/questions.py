@@ -211,7 +211,7 @@ def element_space(
 
 def _max_amount(asked: int | None, free: int) -> int:
     """Return the largest amount, given how many amounts vary freely."""
-    limit = min(int(MAX_GRID ** (1 / free) + 1e-9), 100)
+    limit = min(int(MAX_GRID ** (1 / free) + 1e-9), 50)
     if asked is not None and not 1 <= asked <= limit:
         raise InputError(f"the largest amount must be from 1 to {limit} here, not {asked}.")
     return asked or min(MAX_AMOUNT, limit)

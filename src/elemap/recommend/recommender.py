@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from elemap.chemistry.charges import customary
 from elemap.chemistry.compositions import Compositions, CompositionsLike, as_batch
 from elemap.chemistry.end_members import EndMembers
 from elemap.chemistry.identity import composition_keys
@@ -107,10 +108,8 @@ class Recommender:
         asked = (
             end_members if isinstance(end_members, Question) else Question(end_members, **question)
         )
-        if top is not None and top < 1:
-            raise InputError(f"top must be at least 1, not {top}.")
-        if unlisted_only and keep_known:
-            raise InputError("known compounds are listed, so choose unlisted only or keep known.")
+        check_selection(top, unlisted_only, keep_known)
+        evidence = self._model.evidence
         known = len(self.database) if unlisted_only else self.database.experimental_count
         best = self.shortlist(asked.candidates, top, 0 if keep_known else known, scheduler)
         word = "listed" if unlisted_only else "known"
@@ -124,7 +123,9 @@ class Recommender:
             )
         else:
             raise InputError(f"{asked.name} has no charge-neutral candidate with these ions.")
-        return explained(best.batch, best.scores, self.database, self._model.evidence)
+        return explained(
+            customary(best.batch, evidence.habits), best.scores, self.database, evidence
+        )
 
     def shortlist(
         self, candidates: Compositions | Space, top: int | None, known: int, scheduler: str | None
@@ -140,7 +141,7 @@ class Recommender:
             return rank_space(search, candidates, workers, checkpoint)
 
     def score(self, compositions: CompositionsLike) -> Doubles:
-        """Return the score of each composition, in order. A doped one may be scored as its parent."""
+        """Return the score of each composition, in order. A doped one may get its parent's."""
         return self._score_with_parents(as_batch(compositions))[0]
 
     def rank(self, compositions: CompositionsLike) -> pd.DataFrame:
@@ -172,7 +173,7 @@ class Recommender:
     def landscape(self, end_members: CompositionsLike, max_amount: int | None = None) -> Landscape:
         """Return every mixture's score and place, for `em.plots.landscape`."""
         members = EndMembers(end_members)
-        mixtures = mixtures_of(members, max_amount)
+        mixtures = customary(mixtures_of(members, max_amount), self._model.evidence.habits)
         return survey(members, mixtures, self.score(mixtures), self.database)
 
     def accuracy_rate(self) -> float:
@@ -181,3 +182,11 @@ class Recommender:
         return float(
             np.mean(self.score(self.database.compositions[evidence.rows[evidence.ordered]]) > 0.5)
         )
+
+
+def check_selection(top: int | None, unlisted_only: bool, keep_known: bool) -> None:
+    """Refuse a choice of rows that contradicts itself."""
+    if top is not None and top < 1:
+        raise InputError(f"top must be at least 1, not {top}.")
+    if unlisted_only and keep_known:
+        raise InputError("known compounds are listed, so choose unlisted only or keep known.")

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from elemap.chemistry.charges import all_species
 from elemap.chemistry.elements import CODES
-from elemap.chemistry.properties import LAST_ELEMENT, property_table
+from elemap.chemistry.properties import LAST_ELEMENT, standard_properties
 from elemap.recommend.kernels import mix
 from elemap.recommend.known import Known
 
@@ -62,8 +62,7 @@ def _swaps(known: Known, kinds: NDArray[np.integer], count: int) -> Floats:
 @cache
 def _resemblance() -> Floats:
     """Return a similarity of elements, from 0 to 1, that rests on their properties alone."""
-    table = property_table()
-    scores = (table - np.nanmean(table, axis=0)) / np.nanstd(table, axis=0)
+    scores = standard_properties()
     alike = np.nan_to_num(np.exp(-2 * ((scores[:, None] - scores) ** 2).mean(axis=2)))
     return np.asarray(np.maximum(alike, np.eye(CODES)))
 

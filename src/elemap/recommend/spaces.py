@@ -19,6 +19,7 @@ from elemap.chemistry.properties import electronegativity_ranks
 
 System = tuple[int, ...]  # Atomic numbers.
 BATCH_ROWS = 32_768
+CHUNK_ROWS = 200_000
 
 
 @dataclass(frozen=True)
@@ -66,9 +67,9 @@ class Space:
     mixed_valence: bool = False
 
     def _systems_per_chunk(self, family: Family) -> int:
-        """Aim at 200,000 candidates. Neutrality leaves about one set of amounts in a hundred."""
+        """Aim at `CHUNK_ROWS`. Neutrality leaves about one set of amounts in a hundred."""
         share = 1 if not self.charge_rule else 0.1 if self.mixed_valence else 0.01
-        return max(1, int(200_000 / max(share * self.max_amount**family.size, 50)))
+        return max(1, int(CHUNK_ROWS / max(share * self.max_amount**family.size, 50)))
 
     def chunk_count(self) -> int:
         return sum(-(-len(family) // self._systems_per_chunk(family)) for family in self.families)

@@ -15,6 +15,7 @@ from elemap.runtime.threads import thread_count
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+CONNECT_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,9 @@ def open_workers(scheduler: str | None = None) -> Iterator[Workers]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("a scheduler needs Dask. Install it: pip install 'elemap[dask]'") from None
+        raise InputError('a scheduler needs Dask. In the clone: pip install ".[dask]"') from None
     try:
-        client = Client(scheduler, timeout=10, set_as_default=False)
+        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"cannot reach a Dask scheduler at {scheduler}. Give the address that `dask scheduler`"

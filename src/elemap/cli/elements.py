@@ -1,0 +1,50 @@
+"""`elemap elements`."""
+
+from pathlib import Path
+
+import click
+
+import elemap as em
+from elemap.cli.options import db_option, open_database, plot_option
+from elemap.cli.results import Output, output_options
+from elemap.runtime.progress import notes
+
+
+@click.command()
+@plot_option("the principal components and the dendrogram")
+@click.option(
+    "--periodic-table",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Draw the entries that hold each element: .png, .svg or .pdf.",
+)
+@db_option
+@output_options()
+def elements(
+    plot: Path | None, periodic_table: Path | None, db: str | None, output: Output
+) -> None:
+    """Show which elements the 22 properties make alike, and how many entries hold each.
+
+    Entries are counted if they are experimental and have no partial occupancy.
+
+    \b
+    Examples:
+      elemap elements --plot elements.png
+      elemap elements --db mine.csv --periodic-table coverage.png
+    """
+    from elemap.plots.style import check_figure_path
+    from elemap.recommend.element_space import entries_per_element
+
+    if periodic_table:
+        check_figure_path(periodic_table)
+    database, similarity = open_database(db), em.element_similarity()
+    counts = entries_per_element(database)
+    output.write(similarity.table.join(counts, on="element"))
+    notes.info(f"The two components explain {sum(similarity.explained):.0%} of the variance.")
+    if plot:
+        em.plots.save(em.plots.element_map(similarity), plot)
+        notes.info("Wrote %s.", plot)
+    if periodic_table:
+        title = f"Ordered experimental entries in {database.name}"
+        em.plots.save(em.plots.periodic_table(counts, title), periodic_table)
+        notes.info("Wrote %s.", periodic_table)
