@@ -126,3 +126,20 @@ def test_calls_work_after_a_fork(awkward):
 def test_an_index_can_be_sent_to_another_process():
     index = pickle.loads(pickle.dumps(em.Index(["MgO", "KCl"], "magpie_sc")))
     assert index.query(["KCl"], k=1).rows.tolist() == [[1]]
+
+
+@pytest.mark.parametrize("metric", ["mod_petti", "magpie_sc"])
+@pytest.mark.parametrize("share", [0, 0.004, 0.1, 0.9])
+def test_searching_among_some_rows_is_searching_an_index_of_those_rows(metric, share, awkward):
+    batch = awkward(1500, symbols=COMMON)
+    among = np.random.default_rng(0).random(len(batch)) < share
+    distances, rows = em.Index(batch, metric).query(batch[:60], 10, among)
+    expected = em.Index(batch[among], metric).query(batch[:60], 10)
+    assert distances.tolist() == expected.distances.tolist()
+    assert rows.tolist() == np.flatnonzero(among)[expected.rows].tolist()
+
+
+@pytest.mark.parametrize("among", [[True], [0, 1]])
+def test_among_must_be_a_truth_value_for_each_row(among):
+    with pytest.raises(ValueError, match="each of the 2 rows"):
+        em.Index(["NaCl", "KCl"]).query(["NaBr"], 1, among)

@@ -69,6 +69,7 @@ class Database:
         self.skipped = tuple(skipped)
         self._offsets = offsets_of(np.bincount(table["_compound"].to_numpy()))
         self._index = lru_cache(maxsize=4)(self._build_index)
+        self._holds = cache(self._find_element)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._table, self.name, self.skipped)
@@ -209,29 +210,36 @@ class Database:
         parts = (self.compositions.amounts, self._keys, *flags, np.int64(self.experimental_count))
         return hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()[:24]
 
-    def rows(
+    def passes(
         self,
         *,
         include: Symbols = (),
         exclude: Symbols = (),
         elements: int | tuple[int, int] | None = None,
         experimental: bool = False,
-    ) -> Ints:
-        """Return the rows that hold all of `include` and none of `exclude`.
+    ) -> NDArray[np.bool_]:
+        """Say of each row whether it holds all of `include` and none of `exclude`.
 
-        `elements` is how many elements they have, or the least and the most. `experimental`
+        `elements` is how many elements it must have, or the least and the most. `experimental`
         leaves out those that are only computed.
         """
-        needed, banned = element_numbers(include), element_numbers(exclude)
-        keep = np.arange(len(self)) < (self.experimental_count if experimental else len(self))
-        if needed:
-            keep &= self.compositions.count(needed) == len(needed)
-        if banned:
-            keep &= self.compositions.count(banned) == 0
+        keep = np.zeros(len(self), bool)
+        keep[: self.experimental_count if experimental else len(self)] = True
+        for number in element_numbers(include):
+            keep &= self._holds(number)
+        for number in element_numbers(exclude):
+            keep &= ~self._holds(number)
         if elements is not None:
             least, most = np.broadcast_to(elements, 2)
             keep &= (self.compositions.sizes >= least) & (self.compositions.sizes <= most)
-        return np.flatnonzero(keep)
+        return keep
+
+    def _find_element(self, number: int) -> NDArray[np.bool_]:
+        return self.compositions.count([number]) > 0
+
+    def rows(self, **filters: Any) -> Ints:
+        """Return the rows that pass the filters of `passes`."""
+        return np.flatnonzero(self.passes(**filters))
 
     def reference_rows(self) -> Ints:
         """Return the rows to learn from: experimental, not both C and H, and no hydrogen lost."""

@@ -273,6 +273,15 @@ def _replace_worst(distances: Floats, rows: Ints, size: int, distance: float, ro
     distances[parent], rows[parent] = distance, row
 
 
+@inner_kernel
+def _any(among: NDArray[np.bool_], members: Ints, offsets: Ints, start: int, stop: int) -> bool:
+    """Say whether any of the points from `start` to `stop` stands for a row of `among`."""
+    member = offsets[start]
+    while member < offsets[stop] and not among[members[member]]:
+        member += 1
+    return bool(member < offsets[stop])
+
+
 @kernel
 def search(
     queries: Rows,
@@ -282,6 +291,7 @@ def search(
     points: Rows,
     members: Ints,
     member_offsets: Ints,
+    among: NDArray[np.bool_],
     norm: int,
     slack: float,
     positions: Floats | None,
@@ -295,6 +305,7 @@ def search(
     """Write the nearest rows within `radius` of each `chosen` query, by distance and then by row.
 
     Point `p` stands for the identical rows `members[member_offsets[p]:member_offsets[p + 1]]`.
+    Only the rows that are true in `among` count, unless it is empty.
     Places that are left over hold `radius` and `UNFILLED`.
     """
     work, links = _work_arrays()
@@ -321,12 +332,18 @@ def search(
                     stack_bounds[top] = bounds[near[place]]
                     top += 1
                 continue
-            _bounds(sketches, query, tree.points, None, node - nodes, norm, bounds)
             first = (node - nodes) * fan
+            if len(among) and not _any(
+                among, members, member_offsets, first, min(first + fan, count)
+            ):
+                continue
+            _bounds(sketches, query, tree.points, None, node - nodes, norm, bounds)
             for place in range(_within(bounds, min(fan, count - first), limit, near)):
                 if bounds[near[place]] > limit:
                     break
                 point = first + near[place]
+                if len(among) and not _any(among, members, member_offsets, point, point + 1):
+                    continue
                 distance = _exact(
                     queries,
                     query,
@@ -343,8 +360,9 @@ def search(
                 for member in range(member_offsets[point], member_offsets[point + 1]):
                     if _after(distance, members[member], best[0], best_rows[0]):
                         break
-                    _replace_worst(best, best_rows, k, distance, members[member])
-                    limit = best[0] + slack
+                    if not len(among) or among[members[member]]:
+                        _replace_worst(best, best_rows, k, distance, members[member])
+                        limit = best[0] + slack
         for last in range(k - 1, 0, -1):
             distance, row = best[last], best_rows[last]
             best[last], best_rows[last] = best[0], best_rows[0]

@@ -16,6 +16,7 @@ from elemap.runtime.errors import InputError
 from elemap.runtime.threads import map_spans
 
 QUERIES_A_TASK = 256
+_EVERY_ROW = np.empty(0, bool)
 
 
 class Neighbors(NamedTuple):
@@ -61,11 +62,22 @@ class Index:
     def __len__(self) -> int:
         return len(self.compositions)
 
-    def query(self, queries: CompositionsLike, k: int = 5) -> Neighbors:
-        """Return the `k` closest rows to each query, or all rows if there are fewer."""
+    def query(
+        self, queries: CompositionsLike, k: int = 5, among: NDArray[np.bool_] | None = None
+    ) -> Neighbors:
+        """Return the `k` closest rows to each query, or all rows if there are fewer.
+
+        `among` says of each row whether it counts. For a few queries, that is quicker than
+        building an index of those rows.
+        """
         if operator.index(k) < 1:
             raise InputError(f"the number of neighbours must be at least 1, not {k}.")
-        return self._search(as_batch(queries), min(k, len(self)), np.inf)
+        if among is None:
+            return self._search(as_batch(queries), min(k, len(self)), np.inf)
+        among = np.require(among, requirements="CW")
+        if among.dtype != bool or among.shape != (len(self),):
+            raise InputError(f"among must hold True or False for each of the {len(self):,} rows.")
+        return self._search(as_batch(queries), min(k, int(np.count_nonzero(among))), np.inf, among)
 
     def query_radius(self, queries: CompositionsLike, radius: float) -> RadiusNeighbors:
         """Return every row that is at most `radius` from each query.
@@ -93,7 +105,9 @@ class Index:
         offsets = offsets_of(np.bincount(owners, minlength=len(batch)))
         return RadiusNeighbors(distances[order], rows[order], offsets)
 
-    def _search(self, batch: Compositions, k: int, radius: float) -> Neighbors:
+    def _search(
+        self, batch: Compositions, k: int, radius: float, among: NDArray[np.bool_] = _EVERY_ROW
+    ) -> Neighbors:
         metric = self.metric
         first, copies = distinct(bitwise_keys(batch))
         queries = metric.rows(batch[first])
@@ -104,7 +118,7 @@ class Index:
             order = spatial_order(sketches)
             # Float32 errs by 6e-8 an operation, on sketches no longer than the diameter.
             slack = 1e-7 * (sketches.shape[1] + 4) * metric.diameter
-            fixed = (self._tree, self._points, *self._members, metric.sketch_norm, slack)
+            fixed = (self._tree, self._points, *self._members, among, metric.sketch_norm, slack)
             map_spans(
                 lambda start, stop: search(
                     queries,
