@@ -1,0 +1,42 @@
+"""Reads the formulas and elements that are typed into the page."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from elemap.chemistry.composition import Composition
+from elemap.chemistry.elements import element_numbers
+from elemap.chemistry.formula import FormulaError, parse
+from elemap.runtime.errors import InputError
+from elemap.web.limits import LIMITS
+from elemap.web.refusals import Refused
+
+Typed = Annotated[str, Field(max_length=LIMITS.formula_characters)]
+
+
+class Reading(BaseModel):
+    """How a formula was read."""
+
+    formula: str
+    fractions: dict[str, float] = Field(description="The atomic fraction of each element.")
+    notes: tuple[str, ...] = Field(description="The conventions that the reading relied on.")
+
+
+def reading_of(composition: Composition) -> Reading:
+    return Reading(
+        formula=composition.formula, fractions=composition.fractions, notes=composition.notes
+    )
+
+
+def typed_formula(text: str, field: str) -> Composition:
+    try:
+        return parse(text)
+    except FormulaError as error:
+        raise Refused(error.reason, field=field, position=error.position) from None
+
+
+def typed_elements(text: str, field: str) -> list[int]:
+    try:
+        return element_numbers(text)
+    except InputError as error:
+        raise Refused(str(error), field=field) from None

@@ -1,0 +1,146 @@
+"""Ranked candidates between end members or in a chemical system, with their figure."""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import numpy as np
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, Field
+
+import elemap as em
+from elemap.chemistry.compositions import Compositions
+from elemap.chemistry.elements import SYMBOLS
+from elemap.chemistry.end_members import EndMembers
+from elemap.database.database import Database
+from elemap.recommend.names import DEFAULT_TOP
+from elemap.web.downloads import Format, sent, svg_of, table_bytes, with_nulls
+from elemap.web.formulas import Typed, typed_elements, typed_formula
+from elemap.web.limits import LIMITS
+from elemap.web.notes import gathered_notes
+from elemap.web.refusals import Refused
+from elemap.web.site import worker_for
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from elemap.recommend.questions import Question
+
+router = APIRouter()
+
+
+class Asked(BaseModel, extra="forbid"):
+    end_members: list[Typed] = Field([], description="Two to four formulas. Repeat the parameter.")
+    elements: Typed = Field("", description="Or a chemical system, as `Li,P,S`.")
+    top: int = Field(DEFAULT_TOP, ge=1, le=LIMITS.top)
+    among: Literal["unreported", "unlisted", "all"] = Field(
+        "unreported",
+        description="`unlisted` leaves out computed compounds. `all` keeps known ones.",
+    )
+    format: Format = Field("json", description="`csv` and `xlsx` give `elemap recommend`'s file.")
+
+
+class Candidate(BaseModel):
+    rank: int
+    formula: str
+    score: float
+    status: Literal["experimental", "computed", "unlisted"]
+    e_above_hull: float | None
+    nearest: str
+    nearest_distance: float
+    analogues: str
+    shares: dict[str, float] | None = Field(None, description="The mole fraction of each part.")
+    place: tuple[float, float] | None = Field(
+        None, description="Where it is in `svg`, in widths from the left and heights from the top."
+    )
+
+
+class Recommended(BaseModel):
+    system: list[str] = Field(description="The end members as they were read, or the elements.")
+    candidates: list[Candidate]
+    svg: str | None = Field(description="The line or triangle of two or three parts.")
+    notes: list[str]
+
+
+@router.post("/api/recommend", response_model=Recommended)
+async def recommend(request: Request, asked: Annotated[Asked, Query()]) -> Response:
+    """The compositions most worth trying. The first request trains the model."""
+    if bool(asked.end_members) == bool(asked.elements):
+        raise Refused("give either end members, such as Li2S and P2S5, or elements.")
+    if asked.elements:
+        field, most = "elements", LIMITS.elements
+        system = [SYMBOLS[number] for number in typed_elements(asked.elements, field)]
+    else:
+        field, most = "end_members", LIMITS.end_members
+        system = [_member(text) for text in asked.end_members[: most + 1]]
+    if not 2 <= len(system) <= most:
+        raise Refused(f"give 2 to {most} different {field.replace('_', ' ')}.", field=field)
+    content = await worker_for(request, "recommend").run(request, _recommend, system, asked)
+    return sent(content, asked.format, "recommended")
+
+
+def _member(text: str) -> str:
+    """Return an end member's name: as typed, unless reading it took more than brackets."""
+    try:
+        member = typed_formula(text, "end_members")
+    except Refused as error:
+        raise Refused(f"cannot read {text!r}: {error}", **error.details) from None
+    return text if re.fullmatch(r"[A-Za-z0-9()]+", text) and not member.notes else member.formula
+
+
+@cache
+def _trained(database: Database) -> "em.Recommender":
+    return em.Recommender().fit(database)
+
+
+def _recommend(database: Database, system: list[str], asked: Asked) -> bytes | str:
+    from elemap.recommend.questions import Question
+
+    question = Question(elements=system) if asked.elements else Question(system)
+    recommender = _trained(database)
+    with gathered_notes() as notes:
+        ranked = recommender.recommend(
+            question,
+            top=asked.top,
+            unlisted_only=asked.among == "unlisted",
+            keep_known=asked.among == "all",
+        )
+    if asked.format != "json":
+        return table_bytes(ranked, asked.format)
+    members, svg = EndMembers(system), None
+    rows = with_nulls(ranked).to_dict("records")
+    if not members.independent:
+        notes.append("There is no figure, as one of these end members can be made from the others.")
+    elif len(members) > 3:
+        notes.append("A figure is drawn for two or three end members or elements.")
+    if members.independent and rows:
+        shares = members.coordinates(ranked["formula"])
+        more: dict[str, Any] = {"shares": [dict(zip(system, s, strict=True)) for s in shares]}
+        if len(members) <= 3:
+            placed = ranked[["score"]].assign(**dict(zip(system, shares.T, strict=True)))
+            svg, more["place"] = _figure(recommender, question, members, placed)
+        for name, values in more.items():
+            for row, value in zip(rows, values, strict=True):
+                row[name] = value
+    candidates = [Candidate.model_validate(row) for row in rows]
+    return Recommended(system=system, candidates=candidates, svg=svg, notes=notes).model_dump_json()
+
+
+def _figure(
+    recommender: "em.Recommender", question: "Question", members: EndMembers, rows: "pd.DataFrame"
+) -> tuple[str, list[list[float]]]:
+    """Draw all of the question's candidates, and say where in the picture `rows` are."""
+    from elemap.plots.landscape_plot import positions
+    from elemap.recommend.landscape import survey
+
+    batch = question.candidates
+    if not isinstance(batch, Compositions):
+        batch = Compositions.concatenate(list(batch.batches()))
+    surveyed = survey(members, batch, recommender.score(batch), recommender.database)
+    figure = em.plots.landscape(surveyed, labelled=0)
+    svg, axes = svg_of(figure), figure.axes[0]
+    pixels = axes.transData.transform(positions(surveyed, rows))
+    # A known compound may outscore the whole of the line's axis.
+    pixels = np.minimum(pixels, axes.bbox.max)
+    across, up = figure.transFigure.inverted().transform(pixels).T
+    return svg, np.column_stack([across, 1 - up]).tolist()

@@ -1,0 +1,99 @@
+"""The compounds closest to a formula, and the transport plan behind each distance."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, Field
+
+import elemap as em
+from elemap.database.database import Database
+from elemap.metric.pair import TransportPlan, explain
+from elemap.web.downloads import sent, svg_of
+from elemap.web.finder import Terms
+from elemap.web.formulas import Reading, Typed, reading_of, typed_elements, typed_formula
+from elemap.web.limits import LIMITS
+from elemap.web.site import site_of, worker_for
+
+router = APIRouter()
+
+
+class Search(BaseModel, extra="forbid"):
+    q: Typed = Field(description="A formula.")
+    k: int = Field(10, ge=1, le=LIMITS.k)
+    include: Typed = Field("", description="Elements that a result must hold, as `Li,O`.")
+    exclude: Typed = Field("", description="Elements that it must not hold.")
+    elements: int | None = Field(None, ge=1, le=118, description="How many elements it must have.")
+    experimental: bool = Field(False, description="Leave out compounds that are only computed.")
+
+
+class Compound(BaseModel):
+    rank: int
+    distance: float
+    formula: str
+    status: Literal["experimental", "computed"]
+    source: str | None
+    id: str | None
+    space_group: int | None
+    e_above_hull: float | None = Field(description="The least of any entry, in eV/atom.")
+    entries: int = Field(description="How many entries have this composition.")
+    ids: str = Field(description="Their ids, with `; ` between.")
+    note: str | None
+
+
+class Found(BaseModel):
+    reading: Reading
+    results: list[Compound]
+
+
+class Pair(BaseModel, extra="forbid"):
+    a: Typed = Field(description="A formula.")
+    b: Typed = Field(description="Another.")
+
+    def plan(self) -> TransportPlan:
+        return explain(typed_formula(self.a, "a"), typed_formula(self.b, "b"))
+
+
+class Move(BaseModel):
+    source: str
+    target: str
+    amount: float = Field(description="The fraction of all atoms that moves.")
+    cost: float = Field(description="The steps between the two elements.")
+
+
+class Plan(BaseModel):
+    distance: float = Field(description="The sum of amount times cost.")
+    moves: list[Move]
+
+
+class Figure(BaseModel):
+    svg: str
+
+
+@router.get("/api/search", response_model=Found)
+async def search(request: Request, asked: Annotated[Search, Query()]) -> Response:
+    """How a formula is read, and the known compounds closest to it."""
+    query = typed_formula(asked.q, "q")
+    for field, symbols in (("include", asked.include), ("exclude", asked.exclude)):
+        if symbols:
+            typed_elements(symbols, field)
+    terms = Terms(asked.k, asked.include, asked.exclude, asked.elements, asked.experimental)
+    results = await site_of(request).finder.find(query, terms)
+    reading = reading_of(query).model_dump_json().encode()
+    return sent(b'{"reading": %b, "results": [%b]}' % (reading, results))
+
+
+@router.get("/api/explain")
+async def explanation(pair: Annotated[Pair, Query()]) -> Plan:
+    """The distance between two formulas: which element goes to which, how much, at what cost."""
+    plan = pair.plan()
+    return Plan(distance=plan.distance, moves=[Move(**move._asdict()) for move in plan.moves])
+
+
+@router.post("/api/explain/figure")
+async def explanation_figure(request: Request, pair: Annotated[Pair, Query()]) -> Figure:
+    """The same plan, drawn."""
+    return Figure(svg=await worker_for(request, "figures").run(request, _draw, pair.plan()))
+
+
+def _draw(database: Database, plan: TransportPlan) -> str:
+    return svg_of(em.plots.transport(plan))
