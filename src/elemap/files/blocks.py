@@ -16,6 +16,7 @@ from elemap.runtime.errors import InputError
 
 FORMULA_SUM = ("_chemical_formula_sum", "_chemical_formula.sum")
 _TERM = re.compile(r"(?<![^ ])([A-Z][a-z]?)((?:0|[1-9][0-9]{0,5})?(?:\.[0-9]{1,12})?)(?![^ ])")
+_YEAR = re.compile(r"\d{4}\b")
 _CODES = (
     "_cod_database_code",
     "_tcod_database_code",
@@ -53,7 +54,7 @@ def read_block(sites: Sites) -> Structure:
     """Take a block's formula, checked against its sites, or the sites where it has none."""
     block = sites.block
     composition, note = _composition(sites)
-    year = re.match(r"\d{4}\b", first_value(block, "_journal_year", "_citation_year"))
+    year = _YEAR.match(first_value(block, "_journal_year", "_citation_year"))
     method = first_value(block, "_cod_struct_determination_method")
     return Structure(
         composition,
@@ -129,9 +130,10 @@ def _scale(formula: Mapping[str, float], cell: Mapping[str, float]) -> float:
 def _agree(formula: Mapping[str, float], cell: Mapping[str, float]) -> bool:
     """Compare to 1%, or to the two decimals that formulas are rounded to."""
     units, stated = _scale(formula, cell), dict(formula.items())
-    return all(
-        math.isclose(stated.get(s, 0), cell.get(s, 0) / units, rel_tol=0.01, abs_tol=0.0101)
-        for s in stated | dict(cell)
+    found = {symbol: amount / units for symbol, amount in cell.items()}
+    return found == stated or all(
+        math.isclose(stated.get(s, 0), found.get(s, 0), rel_tol=0.01, abs_tol=0.0101)
+        for s in stated | found
     )
 
 

@@ -157,7 +157,7 @@ def _sources(given: PathLike, archives: ExitStack) -> list[_Source]:
 
 
 def _file_source(path: Path) -> _Source:
-    name = os.fsencode(path).decode(errors="replace")  # A name need not be valid text.
+    name = str(path).encode(errors="replace").decode()  # A name need not be valid text.
     return name, partial(read_content, path, MAX_CIF_BYTES)
 
 

@@ -22,10 +22,12 @@ def read_content(path: Path | None, limit: int = MAX_BYTES) -> bytes:
     try:
         if path is None:
             return unpack(sys.stdin.buffer.read(limit + 1), limit)
-        with path.open("rb") as file:
+        with io.FileIO(path) as file:
             size = os.fstat(file.fileno()).st_size  # 0 for a pipe.
             check_size(size, limit)
-            return unpack(file.read((size or limit) + 1), limit)
+            return unpack(
+                file.readall() if size else io.BufferedReader(file).read(limit + 1), limit
+            )
     except FileNotFoundError:
         raise InputError("no such file.") from None
     except OSError as error:

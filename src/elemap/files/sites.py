@@ -58,8 +58,8 @@ def _loop(block: Block, tag: str) -> dict[str, list[str]]:
         return {}
     if (loop := column.get_loop()) is None:  # One row may be written as plain items.
         return {item.pair[0].lower(): [item.pair[1]] for item in block if item.pair}
-    tags, values = loop.tags, loop.values
-    return {name.lower(): values[i :: len(tags)] for i, name in enumerate(tags)}
+    values, width = loop.values, loop.width()
+    return {name.lower(): values[i::width] for i, name in enumerate(loop.tags)}
 
 
 class Sites:
@@ -184,7 +184,7 @@ class Sites:
         for tag in _OPERATIONS:
             triplets = _loop(self.block, tag).get(tag)
             if triplets and triplets[0] not in _UNKNOWN:
-                return [listed_operations(tuple(triplets))]
+                return [listed_operations("\n".join(triplets))]
         if hall := first_value(self.block, *_HALL):
             try:
                 return [group_operations(gemmi.symops_from_hall(hall))]

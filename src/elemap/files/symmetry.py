@@ -50,12 +50,13 @@ def find_group(symbol: str, alpha: float = 0, gamma: float = 0) -> gemmi.SpaceGr
 
 
 @lru_cache(maxsize=1024)
-def listed_operations(triplets: tuple[str, ...]) -> Operations:
-    """Read operations written as `-y, x-y, z+1/2`."""
-    if len(triplets) > MAX_OPERATIONS:
+def listed_operations(triplets: str) -> Operations:
+    """Read operations written as `-y, x-y, z+1/2`, one on each line."""
+    count = triplets.count("\n") + 1
+    if count > MAX_OPERATIONS:
         raise InputError(f"it lists more than {MAX_OPERATIONS:,} symmetry operations")
-    terms = ",".join(triplets).replace("'", "").replace('"', "").split(",")
-    if len(terms) != 3 * len(triplets):
+    terms = triplets.replace("\n", ",").replace("'", "").replace('"', "").split(",")
+    if len(terms) != 3 * count:
         raise InputError("one of its symmetry operations does not have three parts")
     matrices = np.frombuffer(b"".join(map(_row, terms))).reshape(-1, 3, 4)
     return (matrices - _IDENTITY).transpose(1, 0, 2).reshape(-1, 4)
@@ -70,7 +71,7 @@ def _row(term: str) -> bytes:
 
 
 def group_operations(operations: Iterable[gemmi.Op]) -> Operations:
-    return listed_operations(tuple(operation.triplet() for operation in operations))
+    return listed_operations("\n".join([operation.triplet() for operation in operations]))
 
 
 def multiplicities(
@@ -90,7 +91,8 @@ def multiplicities(
     if order == 1:
         return [1.0] * len(occupancies)
     counts = []
-    for start, stop in spans(len(occupancies), 1024):
+    for start in range(0, len(occupancies), 1024):
+        stop = start + 1024
         shifts = operations.dot(positions[:, start:stop]).reshape(3, -1)
         shifts -= np.rint(shifts)
         shares = occupancies[start:stop]
@@ -117,7 +119,8 @@ def _stabilisers(unmoved: NDArray[np.bool_], order: int) -> list[int]:
 
 def first_equivalents(operations: Operations, positions: Floats) -> list[int]:
     """Return, for each site, the first site that symmetry puts in the same place."""
-    count = positions.shape[1]
+    if (count := positions.shape[1]) == 1:
+        return [0]
     images = (operations @ positions).reshape(3, -1, count) + positions[:3, None]
     first = np.arange(count)
     for start, stop in spans(count, 2**20 // images[0].size + 1):
