@@ -17,7 +17,7 @@ from elemap.cli.options import (
     reading_options,
     typed_formula,
 )
-from elemap.cli.results import Output, report_faults
+from elemap.cli.results import Output, refuse_inputs, report_faults
 from elemap.runtime.errors import InputError
 from elemap.runtime.progress import notes
 
@@ -106,7 +106,7 @@ def _drawing(color: str | None, label: str | None, zoom: int | None) -> dict[str
         "--colour",
         "color",
         metavar="NAME",
-        help="blocks, electronegativity, stoichiometry, cluster, density, or a column.",
+        help="blocks, electronegativity, stoichiometry, cluster, none, or a column.",
     ),
     click.option("--label", metavar="COLUMN", help="Name points by this, not by formula."),
     click.option("--zoom", type=int, metavar="CLUSTER", help="Draw one cluster, with labels."),
@@ -158,7 +158,7 @@ def map_command(
     """
     from elemap.maps.entries import is_path, known_entries
 
-    pictures = _check_outputs(outputs, summary, [table, db, *place])
+    pictures = _check_outputs(outputs, summary)
     if not pictures:
         _refuse(_DRAWING, "changes a figure or a page. Add -o map.png or -o map.html.")
     if table is not None:
@@ -187,8 +187,10 @@ def map_command(
         chart.fit(source)
     notes.info("%s: %s.", chart.description, chart.quality)
 
+    theirs = chart.layout.entries.columns
     needed = clustering is not None or summary is not None or drawing["zoom"] is not None
-    if clustering or (chart.clustering is None and (needed or drawing["color"] == "cluster")):
+    needed |= drawing["color"] == "cluster" and (theirs is None or "cluster" not in theirs)
+    if clustering or (needed and chart.clustering is None):
         chart.cluster(**clustering or {})
     if chart.clustering is not None:
         count, share = len(chart.clustering.reach), (chart.clustering.labels >= 0).mean()
@@ -198,7 +200,7 @@ def map_command(
         Output("table", summary).write(chart.summary())
     elif clustering is not None and format in (None, "table"):
         click.echo("\n" * (not outputs or format is not None), nl=False)
-        Output("table", None).write(chart.summary())
+        Output("table", None).write(chart.summary(), optional=["blocks"])
 
 
 def _refuse(names: tuple[str, ...], reason: str) -> None:
@@ -210,9 +212,7 @@ def _refuse(names: tuple[str, ...], reason: str) -> None:
             raise InputError(f"{option.opts[0]} {reason}")
 
 
-def _check_outputs(
-    outputs: tuple[Path, ...], summary: Path | None, inputs: list[str | None]
-) -> list[Path]:
+def _check_outputs(outputs: tuple[Path, ...], summary: Path | None) -> list[Path]:
     """Refuse a bad destination before any long work, and return those that are pictures."""
     from elemap.files.output import FILE_FORMATS, check_table_path
     from elemap.plots.style import EXTENSIONS
@@ -225,13 +225,13 @@ def _check_outputs(
             endings = f".png, .svg, .pdf, .html, {tables} or {SAVED}"
             raise InputError(f"cannot write {path}: end its name in {endings}.")
         check_writable(path)
+        if suffix != SAVED:  # A saved map that gains clusters loses nothing.
+            refuse_inputs(path)
     if summary is not None:
         check_table_path(summary)
-    taken = [Path(text).resolve() for text in inputs if text and not text.lower().endswith(SAVED)]
-    for path in outputs if summary is None else (*outputs, summary):
-        if path.resolve() in taken:
-            raise InputError(f"cannot write {path}: this command uses it already. Give a new name.")
-        taken.append(path.resolve())
+        refuse_inputs(summary)
+        if summary.resolve() in [path.resolve() for path in outputs]:
+            raise InputError(f"-o and --summary both name {summary}. Give each a file of its own.")
     return [path for path in outputs if path.suffix.lower() in (*PAGES, *EXTENSIONS)]
 
 
@@ -287,5 +287,8 @@ def _write(
         notes.info("Wrote %s.", path)
     if tables:
         frame = chart.table() if placed is None else chart.place(placed)
+        theirs = (placed or chart.layout.entries).columns
+        places = range(0 if theirs is None else theirs.shape[1] - 1, 0, -1)
+        optional = [place for place in places if frame.columns[place] != "formula"]
         for destination in tables:
-            Output(format or "table", destination).write(frame)
+            Output(format or "table", destination).write(frame, optional)

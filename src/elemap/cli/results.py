@@ -57,7 +57,7 @@ def output_options(*other_suffixes: str) -> Callable[..., Callable[..., None]]:
             if format is not None and suffix != f".{format}":
                 raise InputError("--format is for standard output; -o goes by the file's ending.")
             (check_writable if suffix in other_suffixes else check_table_path)(output)
-            _refuse_inputs(output)
+            refuse_inputs(output)
         return Output(format or "table", output)
 
     endings = ", ".join([*other_suffixes, ".csv, .tsv, .xlsx, .parquet or .json"])
@@ -79,7 +79,7 @@ def output_options(*other_suffixes: str) -> Callable[..., Callable[..., None]]:
     )
 
 
-def _refuse_inputs(output: Path) -> None:
+def refuse_inputs(output: Path) -> None:
     """Writing over a workbook that was read would lose its other sheets, formulas and formats."""
     for value in click.get_current_context().params.values():
         for text in value if isinstance(value, tuple) else [value]:

@@ -79,8 +79,17 @@ def by_column(title: str, cells: "pd.Series[Any]") -> Coloring:
     if cells.dtype.kind in "iuf":
         return by_number(title, numbers_in(cells))
     texts = pd.Series(as_text(cells), dtype="string[pyarrow]").str.strip().replace("", None)
-    numbers = numbers_in(texts)
+    numbers = _numbers(texts.str.removesuffix("%"))
     if np.count_nonzero(~np.isnan(numbers)) > texts.count() / 2:
         return by_number(title, numbers)
     codes, names = pd.factorize(texts, sort=True)
     return by_commonest(title, codes, names.tolist(), "no value")
+
+
+def _numbers(texts: "pd.Series[str]") -> Floats:
+    """Read a comma as decimal, unless the column shows that it groups thousands: 950 and 1,200."""
+    commas = texts.str.contains(",", na=False).to_numpy(bool)
+    grouped = texts[commas].str.fullmatch(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
+    if commas.any() and grouped.all() and texts.str.contains(r"\.|,.*,|^-?\d{3}$").any():
+        return numbers_in(texts.str.replace(",", ""))
+    return numbers_in(texts)

@@ -184,7 +184,7 @@ class Map:
     ) -> "View":
         """Return what `plots.map` and `plots.map_page` draw.
 
-        `color` is "blocks", "electronegativity", "stoichiometry", "cluster", "density" or a
+        `color` is "blocks", "electronegativity", "stoichiometry", "cluster", "none" or a
         column. `place` is drawn on top; so is `mark`, with the true distance of each pair. `label`
         is a column that names points in place of their formulas. `zoom` shows one cluster.
         """

@@ -48,6 +48,8 @@ def _commonest(codes: NDArray[np.integer], names: Sequence[str], size: int, most
     counts = np.bincount(codes[codes >= 0])
     top = np.argsort(-counts, kind="stable")[:most]
     shown = [
-        f"{names[code]} {counts[code] / size:.0%}" for code in top if counts[code] >= size / 20
+        f"{names[code]} {counts[code] / size:.0%}"
+        for code in top
+        if counts[code] >= max(2, size / 20)
     ]
     return ", ".join(shown) or "mixed"

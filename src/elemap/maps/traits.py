@@ -54,14 +54,14 @@ def electronegativity_spread(batch: Compositions) -> Floats:
 def stoichiometries(batch: Compositions) -> tuple[NDArray[np.int64], list[str]]:
     """Return each row's place in a list of patterns, whose letters rise in electronegativity.
 
-    Amounts within 1% of small whole numbers count as those. Rows with no such pattern get -1.
+    Amounts within 1% of whole numbers up to 12 count as those. Rows with no pattern get -1.
 
     >>> stoichiometries(Compositions(["O2Ti", "Li2O", "Ce0.99O1.99", "Fe0.873Ni0.127"]))
     (array([ 0,  1,  0, -1]), ['AB2', 'A2B'])
     """
     whole = reduced(batch, 0.01)
     given_whole = batch.row_sums(batch.amounts % 1) == 0
-    simple = given_whole | (np.minimum.reduceat(whole.amounts, whole.offsets[:-1]) <= 3)
+    simple = given_whole | (np.maximum.reduceat(whole.amounts, whole.offsets[:-1]) <= 12)
     simple &= batch.sizes <= len(ascii_uppercase)
     letters = np.arange(len(whole.elements)) - np.repeat(whole.offsets[:-1], whole.sizes)
     patterns = Compositions.from_arrays(letters, whole.amounts, whole.offsets)[simple]

@@ -68,13 +68,13 @@ class View:
     @property
     def colors(self) -> list[str]:
         """The names that `coloring` takes."""
-        made = [*["cluster"] * (self.clusters is not None), *TRAITS, "density"]
+        made = [*["cluster"] * (self.clusters is not None), *TRAITS, "none"]
         theirs = [name for name in self.table if name not in ("formula", *self.results)]
         distance = [name for name in self.results if name.startswith("nearest_distance")]
         return list(dict.fromkeys([*made, *map(str, theirs), *distance]))
 
     def coloring(self, name: str) -> Coloring | None:
-        """Return the colouring of that name, which for "density" is none. A column comes first."""
+        """Return the colouring of that name, or None for "none". A column comes first."""
         if name == "cluster" and self.clusters is not None:
             numbers = [str(number) for number in range(self.clusters.max() + 1)]
             return Categories("Cluster", self.clusters, numbers, "none")
@@ -153,7 +153,7 @@ def make_view(
         binary = layout.compositions.sizes.max() <= 2
         usual = "cluster" if clusters is not None else "blocks" if binary else "electronegativity"
         color = usual if zoom is None else "stoichiometry"
-    choices = [*["cluster"] * (clusters is not None), *TRAITS, "density", *table]
+    choices = [*["cluster"] * (clusters is not None), *TRAITS, "none", *table]
     axis = "PC" if layout.method == "pca" else "UMAP"
     return View(
         points=points[:, :2],

@@ -18,6 +18,7 @@ COLORS = (
     *("#332288", "#882255", "#999933", "#000000", PALETTE[6], "#117733", "#AA4499", "#44AA99"),
     "#661100",
 )
+CYCLE = 9  # Clusters take turns at this many of the colours.
 NO_VALUE = "#C4C4C4"
 PLAIN = PALETTE[0]
 HIGHLIGHT = PALETTE[3]
@@ -30,11 +31,11 @@ def category_colors(view: "View", coloring: Categories) -> list[str]:
     if coloring.names is BLOCK_NAMES:
         colors = dict(zip(_BLOCK_ORDER.split(), COLORS, strict=True))
         return [colors.get(name, NO_VALUE) for name in BLOCK_NAMES]
-    if coloring.codes is not view.clusters or len(coloring.names) <= 9:
+    if coloring.codes is not view.clusters or len(coloring.names) <= CYCLE:
         return list(COLORS[: len(coloring.names)])
     # Colours must repeat, so each cluster takes the one whose nearest use is furthest away.
     centers = view.points[list(view.cluster_centers().values())]
-    clearances, chosen = np.full((len(centers), 9), np.inf), []
+    clearances, chosen = np.full((len(centers), CYCLE), np.inf), []
     for center, clearance in zip(centers, clearances, strict=True):
         slot = int(np.argmax(clearance))
         chosen.append(COLORS[slot])

@@ -34,7 +34,8 @@ def map_page(view: View | Map, **options: Any) -> str:
     """Return the page of a view, or of a map with the options of `Map.view`.
 
     In a frame, the page posts `{ready: true}` to its parent. The parent may then post
-    `{samples: [{formula, x, y}]}`, in the map's coordinates, to replace a set of marks on top.
+    `{samples: [{formula, x, y, star}]}`, in the map's coordinates, to replace a set of marks on
+    top. Without `star`, a few samples are stars and many are dots.
     """
     view = view.view(**options) if isinstance(view, Map) else view
     if view.table.size > MAX_CELLS:
@@ -105,7 +106,7 @@ def _coloring(view: View, name: str) -> dict[str, Any]:
     """Return each point's place in a list of colours, from 1, and what the legend says."""
     coloring = view.coloring(name)
     if coloring is None:
-        return {"title": "Density", "colors": [PLAIN]}
+        return {"title": "One colour", "colors": [PLAIN]}
     if isinstance(coloring, Numbers):
         codes = np.nan_to_num(np.rint(coloring.shares * (SHADES - 1)), nan=-1)
         colors = [to_hex(color) for color in colormaps[SEQUENTIAL](np.linspace(0, 1, SHADES))]

@@ -17,7 +17,7 @@ from elemap.maps.map import Map
 from elemap.maps.view import MAPPED, MARKED, PLACED, View
 from elemap.metric.base import Floats
 from elemap.plots.labels import Labeller
-from elemap.plots.map_colors import HIGHLIGHT, NO_VALUE, PLAIN, category_colors, legend_order
+from elemap.plots.map_colors import CYCLE, HIGHLIGHT, NO_VALUE, PLAIN, category_colors, legend_order
 from elemap.plots.style import SEQUENTIAL, new_axes, plain, subscripted
 
 SHADE_FROM = 20_000  # Points. Beyond this, dots would hide each other.
@@ -37,7 +37,8 @@ def map(view: View | Map, **options: Any) -> Figure:
     view = view.view(**options) if isinstance(view, Map) else view
     width, height = np.ptp(view.points, axis=0)
     shape = height / width if width and len(view.axes) == 2 else 0
-    figure, axes = new_axes(7.2, float(np.clip(1 + 6 * shape, 4.2, 6.6)))
+    least = 5.4 if len(view.points) <= MAX_LABELS and len(view.axes) == 2 else 4.2  # For labels.
+    figure, axes = new_axes(7.2, float(np.clip(1 + 6 * shape, least, 6.6)))
     coloring = view.coloring(view.color)
     colors = _colors(view, coloring)
     _dress(axes, view)
@@ -64,6 +65,11 @@ def _colors(view: View, coloring: Coloring | None) -> Floats:
 def _colors_new(view: View, coloring: Coloring | None) -> bool:
     """New points stand out in one colour, unless a column was asked for."""
     return coloring is not None and coloring.title in view.table
+
+
+def _numbered(view: View) -> bool:
+    """Say whether clusters are coloured, and too many for a legend, so their numbers are drawn."""
+    return view.color == "cluster" and view.clusters is not None and view.clusters.max() >= CYCLE
 
 
 def _dress(axes: Axes, view: View) -> None:
@@ -124,7 +130,7 @@ def _explain(axes: Axes, view: View, coloring: Coloring | None) -> None:
                 handletextpad=0,
                 borderpad=0,
             )
-    elif isinstance(coloring, Categories) and coloring.codes is not view.clusters:
+    elif isinstance(coloring, Categories) and not _numbered(view):
         colors, title = category_colors(view, coloring), _short(coloring.title, 28)
         show = plain if coloring.title in view.table else subscripted
         keys = [(colors[c], show(_short(coloring.names[c], 28))) for c in legend_order(coloring)]
@@ -244,7 +250,8 @@ def _label(axes: Axes, view: View) -> None:
         labeller.keep_line_clear(*view.points[[link.first, link.second]])
     for row in marked:
         add(row, (6, 16, 28, 44, 70, 110), fontsize=9, fontweight="bold")
-    for cluster, center in list(view.cluster_centers().items())[:MAX_NUMBERED_CLUSTERS]:
+    centers = view.cluster_centers() if view.color != "cluster" or _numbered(view) else {}
+    for cluster, center in list(centers.items())[:MAX_NUMBERED_CLUSTERS]:
         gaps = (2, 5, 12, 22, 36)
         labeller.add(str(cluster), view.points[center], gaps, fontsize=7.5, fontweight="bold")
     for rows, most in (
@@ -252,19 +259,19 @@ def _label(axes: Axes, view: View) -> None:
         (mapped, MAX_LABELS),
     ):
         chosen = _spread_out(view, rows, most)
-        # In a huddle, only a leader line says whose label it is. Its members choose first.
+        # In a huddle, only a leader line says whose label it is.
         huddled = labeller.huddled(view.points[chosen])
-        for row in chosen[huddled]:
+        left = [row for row in chosen[~huddled] if not add(row, (4,), fontsize=7)]
+        for row in (*chosen[huddled], *left):
             add(row, LEADER_GAPS, fontsize=7)
-        for row in chosen[~huddled]:
-            add(row, (4, *LEADER_GAPS), fontsize=7)
 
 
 def _spread_out(view: View, rows: NDArray[np.int64], most: int) -> NDArray[np.int64]:
-    """Choose distinct compositions to label, each as far as can be from those before it."""
+    """Choose rows to label, each as far as can be from those before it."""
     if not len(rows):
         return rows
-    rows = rows[distinct(composition_keys(view.compositions[rows]))[0]]
+    if not view.names[rows].any():
+        rows = rows[distinct(composition_keys(view.compositions[rows]))[0]]
     clearances, chosen = np.full(len(rows), np.inf), []
     for _ in range(min(len(rows), most)):
         place = int(np.argmax(clearances))

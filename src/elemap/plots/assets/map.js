@@ -78,7 +78,8 @@ try {
 
 // Where things are on the screen.
 
-const sampleRows = () => samples.map((_, place) => rows.length + place);
+const sampleRows = (starred) =>
+  samples.flatMap(({ star }, place) => (star === starred ? rows.length + place : []));
 const pointOf = (row) => (row < rows.length ? [x[row], y[row]] : samples[row - rows.length].point);
 const nameOf = (row) =>
   data.names[row]
@@ -131,7 +132,8 @@ function chooseLabels() {
       newRows.filter((row) => roles[row] === MARKED),
       "strong",
     ),
-    ...named(few(sampleRows()), samples.length <= STARS ? "strong" : ""),
+    ...named(few(sampleRows(true)), "strong"),
+    ...named(few(sampleRows(false)), ""),
     ...data.links.map(([a, b, distance]) => [
       [a, b],
       [`${Number(distance.toPrecision(4))}`],
@@ -207,14 +209,13 @@ function drawOverlay() {
   }
   pen.fillStyle = data.highlight;
   const stars = newRows.slice(-STARS).filter((row) => roles[row] === MARKED);
-  const asStars = samples.length <= STARS;
-  for (const row of asStars ? [] : sampleRows()) {
+  for (const row of sampleRows(false)) {
     pen.beginPath();
     pen.arc(...screenOf(row), samples.length > 1000 ? 2.5 : 5, 0, 2 * Math.PI);
     pen.fill();
     pen.stroke();
   }
-  for (const row of asStars ? [...stars, ...sampleRows()] : stars) {
+  for (const row of [...stars, ...sampleRows(true)]) {
     const [left, top] = screenOf(row);
     pen.beginPath();
     for (let corner = 0; corner <= 10; corner++) {
@@ -416,6 +417,7 @@ addEventListener("message", ({ source, data: message }) => {
   if (source !== parent || !Array.isArray(message?.samples)) return;
   samples = message.samples.map((sample) => ({
     formula: String(sample.formula),
+    star: Boolean(sample.star ?? message.samples.length <= STARS),
     point: [sample.x, sample.y].map(
       (value, axis) => (value - data.center[axis]) * data.scale[axis],
     ),
