@@ -48,6 +48,14 @@ FITS = [
     ("specific_heat", "atomic_mass"),
 ]
 
+# mendeleev's values that are far out of line with the element's neighbours.
+OUTLIERS = [
+    ("He", "atomic_radius"),
+    ("Ne", "atomic_radius"),
+    ("Nd", "electron_affinity"),
+    ("Fr", "heat_of_fusion"),
+]
+
 PAPER_IONS = {
     1: "Li Na K Rb Cs Au Cu Hg Tl Ag",
     2: "Be Mg Ca Sr Ba Ra Zn Cd Cu Hg Eu Fe Co Ni Pt Ge Sn Pb Ag Ti Pd V Cr Mn",
@@ -107,7 +115,10 @@ def mendeleev_properties(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
         "thermal_conductivity": e.thermal_conductivity,
         "specific_heat": e.specific_heat_capacity,
     }
-    return pd.DataFrame(columns).reindex(index=ELEMENTS, columns=list(COLUMNS))
+    table = pd.DataFrame(columns).reindex(index=ELEMENTS, columns=list(COLUMNS))
+    for symbol, column in OUTLIERS:
+        table.loc[NUMBERS[symbol], column] = np.nan
+    return table
 
 
 def magpie_properties() -> pd.DataFrame:
@@ -150,6 +161,9 @@ def impute(table: pd.DataFrame) -> list[str]:
     fit("allen_electronegativity", "pauling_electronegativity", table.index[table.group <= 4])
     for column, other in FITS:
         fit(column, other)
+    astatine = table.melting_point[[NUMBERS["At"]]]
+    liquid_range = (table.boiling_point - table.melting_point)[NUMBERS["I"]]
+    fill("boiling_point", astatine + liquid_range, "as far above its melting point as iodine's")
     for column in COLUMNS:
         along = table[column].interpolate(limit_area="inside")[LANTHANIDES]
         fill(column, along, "linear along the lanthanides")
@@ -205,6 +219,8 @@ def record(sources: list[str], imputed: list[str]) -> str:
           white. White is used.
         - mendeleev's heats of fusion and vaporization of K are swapped.
         - mendeleev's heats of H, F, Cl, Br, I and P are per molecule, and are divided by its atoms.
+        - mendeleev's atomic radii of He and Ne exceed that of Ar, its electron affinity of Nd is
+          twice that of Pr, and its heat of fusion of Fr is seven times that of Cs. None is used.
 
         Magpie gives every lanthanide from Ce to Lu an electron affinity of 50 kJ/mol, and its
         Pauling electronegativities of Pm, Eu, Tb and Yb are means of their neighbours.
