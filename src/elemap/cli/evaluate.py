@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 import elemap as em
-from elemap.cli.options import db_option, open_database, plot_option
 from elemap.cli.candidates import ElementLists, rule_options, scheduler_option
+from elemap.cli.options import db_option, open_database, plot_option
 from elemap.cli.results import Output, output_options
 from elemap.recommend.names import DEFAULT_MODEL, MODELS, SPACES, TOPS
 from elemap.runtime.progress import notes

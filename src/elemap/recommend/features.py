@@ -48,11 +48,12 @@ def counts(rows: Candidates, known: Evidence) -> Floats:
     """Return the counts and weights that `FLOORS` names, for each candidate."""
     size = len(rows.offsets) - 1
     analogy, study, ratios, neighbours = (np.zeros((size, len(g)), np.float32) for g in _GROUPS)
-    own = np.zeros(size, np.float32)
-    kernels.analogy_features(rows, known, own, analogy)
+    itself = np.full(size, -1)
+    kernels.neighbour_features(rows, known, itself, neighbours)
+    own = ((itself >= 0) & known.ordered[itself]).astype(np.float32)
+    kernels.analogy_features(rows, known, itself, analogy)
     kernels.study_features(rows, known, study)
     kernels.ratio_features(rows, known, own, ratios)
-    kernels.neighbour_features(rows, known, neighbours)
     for name in ("system_compounds", "system_ordered"):
         study[:, list(kernels.STUDY).index(name)] -= own
     return np.hstack([analogy, study, ratios, neighbours])

@@ -117,10 +117,10 @@ ANALOGY = {
 
 
 @kernel
-def analogy_features(rows: Candidates, known: Evidence, own: Floats, out: Floats) -> None:
+def analogy_features(rows: Candidates, known: Evidence, itself: Ints, out: Floats) -> None:
     """Weigh the known compounds of the same stoichiometry by the product of site similarities.
 
-    `own` becomes 1 for a candidate that is itself an ordered known compound.
+    `itself` is each candidate's place among the known compounds, or -1.
     """
     _, amounts, offsets, species, _ = rows
     buckets, entries, members = known.buckets, known.entries, known.members
@@ -147,9 +147,9 @@ def analogy_features(rows: Candidates, known: Evidence, own: Floats, out: Floats
                 chance *= similarity[a, b, 3]
                 swaps += differs
                 swapped = i if differs else swapped
-            if not swaps:
-                own[row] = ordered[owners[site_row]]
-            elif not ordered[owners[site_row]]:
+            if not swaps or owners[site_row] == itself[row]:
+                continue
+            if not ordered[owners[site_row]]:
                 out[row, 26] += cosine
             else:
                 density += chance
@@ -312,8 +312,11 @@ NEIGHBOURS = {
 
 
 @kernel
-def neighbour_features(rows: Candidates, known: Evidence, out: Floats) -> None:
-    """Look for the candidate in known compounds with one element more, the same, or one fewer."""
+def neighbour_features(rows: Candidates, known: Evidence, itself: Ints, out: Floats) -> None:
+    """Look for the candidate in known compounds with one element more, the same, or one fewer.
+
+    Where it is known, `itself` gets its place.
+    """
     elements, amounts, offsets, _, _ = rows
     buckets, entries, members = known.buckets, known.entries, known.members
     theirs, ordered, alike = known.fractions, known.ordered, known.element_similarity
@@ -334,6 +337,8 @@ def neighbour_features(rows: Candidates, known: Evidence, out: Floats) -> None:
             if gap > 1e-6:
                 column = 0 if ordered[other] else 1
                 out[row, column] = min(out[row, column], gap)
+            else:
+                itself[row] = other
         # A doped form has another element on one of the candidate's sites.
         first, last = _find(buckets, entries, ONE_MORE + system)
         for place in range(first, last):
