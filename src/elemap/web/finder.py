@@ -1,16 +1,19 @@
 """Answers searches in batches: one costs six times as much alone as among others."""
 
 import asyncio
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from elemap.chemistry.composition import Composition
-from elemap.chemistry.elements import SYMBOLS
+from elemap.chemistry.compositions import Compositions
+from elemap.chemistry.elements import NUMBERS, SYMBOLS
 from elemap.database.database import SEARCH_COLUMNS, Database
 from elemap.files.serialise import json_text
 from elemap.metric.catalog import DEFAULT_METRIC, as_metric
 from elemap.metric.index import Index
+from elemap.runtime.threads import spans
 from elemap.web.refusals import Refused
 
 
@@ -30,14 +33,18 @@ class Finder:
     def __init__(self, database: Database) -> None:
         metric = as_metric(DEFAULT_METRIC)
         self._lacking = {SYMBOLS[number] for number in np.flatnonzero(~metric.covered)}
-        self._database, self._indexed = database, metric.supports(database.compositions)
+        supported = metric.supports(database.compositions)
+        self._database = database
+        self._indexed = slice(None) if supported.all() else supported
         # One index serves every filter, where `Database.search` would build one for each.
         self._index = Index(database.compositions[self._indexed], metric)
         self._batches: dict[Terms, list[tuple[Composition, asyncio.Future[bytes]]]] = {}
         # Each compound's JSON is written once, less the brace that opens it.
-        compounds = database.compounds_at(np.flatnonzero(self._indexed), SEARCH_COLUMNS)
-        text = b"".join(json_text(compounds))
-        self._records = [line[1:].rstrip(b",") for line in text.split(b"\n")[1:-2]]
+        self._records: list[bytes] = []
+        rows = np.flatnonzero(supported)
+        for start, stop in spans(len(rows), 8192):
+            text = b"".join(json_text(database.compounds_at(rows[start:stop], SEARCH_COLUMNS)))
+            self._records += [line[1:].rstrip(b",") for line in text.split(b"\n")[1:-2]]
         # Load the kernels now, and not during the first search.
         self._search([Composition({"O": 1})], Terms(1))
 
@@ -69,7 +76,13 @@ class Finder:
         filters = terms._asdict()
         k = filters.pop("k")
         among = self._database.passes(**filters)[self._indexed] if any(filters.values()) else None
-        distances, rows = self._index.query(queries, k, among)
+        # `Compositions(queries)` would also print each one, which takes as long as its search.
+        batch = Compositions.from_arrays(
+            [NUMBERS[symbol] for query in queries for symbol in query],
+            [amount for query in queries for amount in query.values()],
+            list(accumulate(map(len, queries), initial=0)),
+        )
+        distances, rows = self._index.query(batch, k, among)
         records, ranks = self._records, range(1, rows.shape[1] + 1)
         return [
             b",".join(

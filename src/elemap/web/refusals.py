@@ -70,7 +70,8 @@ def answer_refusals(app: FastAPI) -> None:
     @app.exception_handler(RequestValidationError)
     async def bad_parameter(request: Request, error: RequestValidationError) -> JSONResponse:
         first = error.errors()[0]
-        field, reason = str(first["loc"][1]), first["msg"]
+        field = [part for part in first["loc"] if isinstance(part, str)][-1]
+        reason = first["msg"]
         return refusal(Refused(f"{field}: {reason[0].lower()}{reason[1:]}.", field=field))
 
     @app.exception_handler(HTTPException)

@@ -2,9 +2,10 @@
 
 import re
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
+import pandas as pd
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
@@ -14,6 +15,7 @@ from elemap.chemistry.elements import SYMBOLS
 from elemap.chemistry.end_members import EndMembers
 from elemap.database.database import Database
 from elemap.recommend.names import DEFAULT_TOP
+from elemap.runtime.errors import InputError
 from elemap.web.downloads import Format, sent, svg_of, table_bytes, with_nulls
 from elemap.web.formulas import Typed, typed_elements, typed_formula
 from elemap.web.limits import LIMITS
@@ -22,8 +24,6 @@ from elemap.web.refusals import Refused
 from elemap.web.site import worker_for
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from elemap.recommend.questions import Question
 
 router = APIRouter()
@@ -58,7 +58,7 @@ class Candidate(BaseModel):
 class Recommended(BaseModel):
     system: list[str] = Field(description="The end members as they were read, or the elements.")
     candidates: list[Candidate]
-    svg: str | None = Field(description="The line or triangle of two or three parts.")
+    svg: str | None = Field(None, description="The line or triangle of two or three parts.")
     notes: list[str]
 
 
@@ -107,37 +107,46 @@ def _recommend(database: Database, system: list[str], asked: Asked) -> bytes | s
         )
     if asked.format != "json":
         return table_bytes(ranked, asked.format)
-    members, svg = EndMembers(system), None
-    rows = with_nulls(ranked).to_dict("records")
-    if not members.independent:
-        notes.append("There is no figure, as one of these end members can be made from the others.")
-    elif len(members) > 3:
-        notes.append("A figure is drawn for two or three end members or elements.")
-    if members.independent and rows:
-        shares = members.coordinates(ranked["formula"])
-        more: dict[str, Any] = {"shares": [dict(zip(system, s, strict=True)) for s in shares]}
-        if len(members) <= 3:
-            placed = ranked[["score"]].assign(**dict(zip(system, shares.T, strict=True)))
-            svg, more["place"] = _figure(recommender, question, members, placed)
-        for name, values in more.items():
-            for row, value in zip(rows, values, strict=True):
-                row[name] = value
-    candidates = [Candidate.model_validate(row) for row in rows]
-    return Recommended(system=system, candidates=candidates, svg=svg, notes=notes).model_dump_json()
+    candidates = [Candidate.model_validate(row) for row in with_nulls(ranked).to_dict("records")]
+    answer = Recommended(system=system, candidates=candidates, notes=notes)
+    if candidates:
+        _add_places(answer, recommender, question)
+    return answer.model_dump_json()
+
+
+def _add_places(answer: Recommended, recommender: "em.Recommender", question: "Question") -> None:
+    """Add each candidate's shares and, for two or three parts, the figure and the places in it."""
+    members = EndMembers(answer.system)
+    try:
+        shares = members.coordinates([candidate.formula for candidate in answer.candidates])
+    except InputError as error:
+        answer.notes.append(f"No figure: {error}")
+        return
+    for candidate, own in zip(answer.candidates, shares.tolist(), strict=True):
+        candidate.shares = dict(zip(answer.system, own, strict=True))
+    if len(members) > 3:
+        answer.notes.append("A figure is drawn for two or three end members or elements.")
+        return
+    rows = pd.DataFrame(shares)
+    rows.insert(0, "score", [candidate.score for candidate in answer.candidates])
+    answer.svg, places = _figure(recommender, question, members, rows)
+    for candidate, (across, down) in zip(answer.candidates, places, strict=True):
+        candidate.place = across, down
 
 
 def _figure(
-    recommender: "em.Recommender", question: "Question", members: EndMembers, rows: "pd.DataFrame"
+    recommender: "em.Recommender", question: "Question", members: EndMembers, rows: pd.DataFrame
 ) -> tuple[str, list[list[float]]]:
     """Draw all of the question's candidates, and say where in the picture `rows` are."""
     from elemap.plots.landscape_plot import positions
     from elemap.recommend.landscape import survey
 
-    batch = question.candidates
-    if not isinstance(batch, Compositions):
-        batch = Compositions.concatenate(list(batch.batches()))
-    surveyed = survey(members, batch, recommender.score(batch), recommender.database)
-    figure = em.plots.landscape(surveyed, labelled=0)
+    if isinstance(question.candidates, Compositions):
+        surveyed = recommender.landscape(members.compositions)
+    else:
+        batch = Compositions.concatenate(list(question.candidates.batches()))
+        surveyed = survey(members, batch, recommender.score(batch), recommender.database)
+    figure = em.plots.landscape(surveyed, labelled=5)
     svg, axes = svg_of(figure), figure.axes[0]
     pixels = axes.transData.transform(positions(surveyed, rows))
     # A known compound may outscore the whole of the line's axis.

@@ -1,9 +1,11 @@
 """The compounds closest to a formula, and the transport plan behind each distance."""
 
 from typing import Annotated, Literal
+from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel, Field
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 import elemap as em
 from elemap.database.database import Database
@@ -69,9 +71,21 @@ class Figure(BaseModel):
     svg: str
 
 
-@router.get("/api/search", response_model=Found)
-async def search(request: Request, asked: Annotated[Search, Query()]) -> Response:
+# FastAPI would take longer to check these parameters than the search takes, so `search` does it.
+_PARAMETERS = [
+    {"name": name, "in": "query", "required": "default" not in schema, "schema": schema}
+    for name, schema in Search.model_json_schema()["properties"].items()
+]
+
+
+@router.get("/api/search", response_model=Found, openapi_extra={"parameters": _PARAMETERS})
+async def search(request: Request) -> Response:
     """How a formula is read, and the known compounds closest to it."""
+    pairs = parse_qsl(request.scope["query_string"].decode("latin-1"), keep_blank_values=True)
+    try:
+        asked = Search.model_validate(dict(pairs))
+    except ValidationError as error:
+        raise RequestValidationError(error.errors()) from None
     query = typed_formula(asked.q, "q")
     for field, symbols in (("include", asked.include), ("exclude", asked.exclude)):
         if symbols:

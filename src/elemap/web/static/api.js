@@ -30,4 +30,7 @@ export async function download(name, path, parameters, signal, body) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60000);
 }
 
-export const about = await get("about");
+export const about = await get("about").catch((error) => {
+  document.querySelector("main").prepend(make("p", { className: "problem" }, error.message));
+  throw error;
+});

@@ -79,7 +79,7 @@ function choose(file) {
   root.querySelector(".drop").hidden = Boolean(file);
   root.querySelector(".chosen").hidden = !file;
   root.querySelector(".file strong").textContent = file?.name ?? "";
-  (file ? root.querySelector(".file button") : picker).focus();
+  (file ? root.querySelector(".file strong") : picker).focus();
   update();
 }
 

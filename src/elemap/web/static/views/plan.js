@@ -7,14 +7,17 @@ import { Task } from "../task.js";
 
 const HEADINGS = [["Move"], ["Atoms", "number"], ["Steps", "number"], ["Distance", "number"]];
 
+// One plan is open at a time, and opening another drops its requests.
+const [moves, figure] = [make("div"), make("figure")];
+const [solving, drawing] = [new Task(moves), new Task(figure)];
+
 export function planOf(a, b, facts) {
-  const [moves, figure] = [make("div"), make("figure")];
-  new Task(moves).run({
+  solving.run({
     label: "Solving",
     ask: (signal) => get("explain", { a, b }, signal),
     show: (plan) => fill(moves, movesOf(plan)),
   });
-  new Task(figure).run({
+  drawing.run({
     label: "Drawing the plan",
     ask: (signal) => post("explain/figure", { a, b }, signal),
     show: ({ svg }) => fill(figure, figureImage(svg, `The transport plan from ${a} to ${b}`)),

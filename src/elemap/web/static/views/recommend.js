@@ -108,7 +108,7 @@ function linkedPair(candidate, best) {
   ]);
   line.className = "opens";
   const label = make("span", { className: "label" }, formula(candidate.formula));
-  const mark = make("span", { className: "mark", "aria-hidden": true }, candidate.rank <= 99 && candidate.rank, label);
+  const mark = make("span", { className: "mark", "aria-hidden": true }, label);
   if (candidate.place) [mark.style.left, mark.style.top] = candidate.place.map((share) => `${100 * share}%`);
   const light = (on) => () => [line, mark].forEach((node) => node.classList.toggle("lit", on));
   line.onpointerenter = mark.onpointerenter = opener.onfocus = light(true);
@@ -125,12 +125,12 @@ function analoguesOf({ analogues }) {
 }
 
 function factsOf({ formula: text, nearest, nearest_distance: distance, e_above_hull: energy, shares, status: word }) {
-  const mix = shares && Object.entries(shares).map(([part, share]) => make("span", {}, formula(part), quiet(` ${percent(share)} `)));
+  const mix = shares && Object.entries(shares).filter(([, share]) => share > 1e-9).map(([part, share]) => make("span", {}, formula(part), quiet(` ${percent(share)} `)));
   const facts = [
     ["Moles", mix],
     ["Nearest known", [searchLink(nearest), quiet(` at ${decimal(distance)}`)]],
     ["Above hull", energy !== null && `${decimal(energy)} eV/atom`],
-    ["Look up", [searchLink(text), " ", about.bundled && word === "computed" && projectLink(text)]],
+    ["Search for", [searchLink(text), " ", about.bundled && word === "computed" && projectLink(text)]],
   ];
   return make("dl", {}, facts.filter(([, value]) => value).map(([name, value]) =>
     make("div", {}, make("dt", {}, name), make("dd", { className: "links" }, value))));

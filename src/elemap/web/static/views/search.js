@@ -116,7 +116,7 @@ function showResults({ reading, results: compounds }, text) {
 }
 
 function groupOf({ space_group: number }) {
-  return number && make("span", {}, spaceGroup(about.space_groups[number]), quiet(` ${number}`));
+  return number && make("span", {}, spaceGroup(about.space_groups[number]), quiet(` (${number})`));
 }
 
 function linksOf({ source, formula: text, e_above_hull: energy }, ids) {
@@ -127,7 +127,7 @@ function linksOf({ source, formula: text, e_above_hull: energy }, ids) {
 function detail(query, compound) {
   const facts = [
     ["Entries", linksOf(compound, compound.ids.split("; "))],
-    ["Source", compound.source],
+    ["Source", !about.bundled && compound.source],
     ["Space group", groupOf(compound), "narrow"],
     ["Above hull", compound.e_above_hull !== null && `${decimal(compound.e_above_hull)} eV/atom`, "narrow"],
     ["Note", compound.note],
