@@ -24,7 +24,7 @@ MetricLike: TypeAlias = "str | Metric | Mapping[str, Any] | pd.Series[Any] | pd.
 def as_metric(metric: MetricLike) -> Metric:
     """Return the metric with this name, or the one that the user's own values define."""
     if isinstance(metric, str):
-        return _named(metric)
+        return _named(DEFAULT_METRIC if metric == "fast" else metric)  # ElMD's name for it.
     if isinstance(metric, Metric):
         return metric
     from elemap.metric.custom import custom_metric
@@ -48,7 +48,8 @@ def _named(name: str) -> Metric:
 def element_vectors(name: str) -> Floats:
     """Return a named metric's row for each atomic number: NaN for an element that it lacks."""
     if name not in METRICS:
-        raise InputError(f"there is no metric {name!r}. Choose from {', '.join(METRICS)}.")
+        advice = "Give read_metric(path) for a file, or choose" if "." in str(name) else "Choose"
+        raise InputError(f"there is no metric {name!r}. {advice} from {', '.join(METRICS)}.")
     if name in SCALES:
         with (DATA / "scales.csv").open(encoding="utf-8") as file:
             positions = [float(row[name] or "nan") for row in csv.DictReader(file)]

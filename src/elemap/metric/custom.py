@@ -1,6 +1,6 @@
 """Checks a user's own scale, vectors or cost matrix, and makes a metric of it."""
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -10,93 +10,126 @@ from elemap.metric.base import Floats, Metric
 from elemap.metric.scale import Scale
 from elemap.runtime.errors import InputError
 
+# The index squares its sketches in float32, which overflows or loses digits not far outside these.
+SMALLEST, LARGEST = 1e-12, 1e15
+
 
 def custom_metric(values: Any, name: str = "custom") -> Metric:
     """Return the metric that `values` define, by element symbol.
 
     A number for each element is a scale, and a list of numbers is a vector. Rows that are
-    themselves labelled by the same elements are a cost matrix. `values` is a mapping, a pandas
-    Series, or a DataFrame with the elements as its index.
+    themselves labelled by the same elements are a cost matrix, of which one half is enough.
+    `values` is a mapping, a pandas Series, or a DataFrame with the elements as its index. An
+    element with no value at all is one that the metric lacks.
 
     >>> import elemap as em
     >>> em.distance("NaCl", "KCl", metric={"Na": 0, "K": 3, "Cl": 10})
     1.5
     """
-    if hasattr(values, "iterrows"):
-        items = [(symbol, row.to_dict()) for symbol, row in values.iterrows()]
-    elif hasattr(values, "items"):
-        items = list(values.items())
-    else:
+    if not hasattr(values, "items"):
         raise InputError(
-            f"cannot use a {type(values).__name__} as a metric. Give a name, or a mapping or"
-            " DataFrame that is keyed by element symbol."
+            f"cannot use a {type(values).__name__} as a metric. Give a name, a mapping or"
+            " DataFrame that is keyed by element symbol, or read_metric(path)."
         )
-    symbols, rows = [symbol for symbol, _ in items], [row for _, row in items]
-    numbers = _atomic_numbers(symbols, name)
-    labels = list(rows[0]) if isinstance(rows[0], Mapping) else []
-    is_matrix = len(labels) > 1 and all(label in NUMBERS for label in labels)
-    if is_matrix and (unpaired := set(labels) ^ set(symbols)):
-        raise InputError(
-            f"metric {name}: a cost matrix needs a row and a column for each element, but"
-            f" {', '.join(sorted(unpaired))} has only one."
-        )
-    table = _numbers(symbols, rows, symbols if is_matrix else labels, name)
+    items = list(values.iterrows() if hasattr(values, "iterrows") else values.items())
+    try:
+        metric = _from_rows([symbol for symbol, _ in items], [row for _, row in items], name)
+        if 0 < metric.diameter < SMALLEST:
+            raise InputError(f"its values differ by less than {SMALLEST:g}. Use a smaller unit.")
+    except InputError as error:
+        raise InputError(f"metric {name}: {error}") from None
+    return metric
 
-    if table.shape[1] == 1:
-        return Scale(_by_number(numbers, table)[:, 0], name)
-    from elemap.metric.vectors import CostMatrix
+
+def _from_rows(symbols: list[Any], rows: list[Any], name: str) -> Metric:
+    _check_symbols(symbols)
+    labels: list[Any] = []
+    if all(hasattr(row, "keys") for row in rows):
+        for row in rows:
+            _refuse_repeats(list(row.keys()))
+        labels = list(dict.fromkeys(label for row in rows for label in row.keys()))  # noqa: SIM118
+    is_matrix = _is_matrix(symbols, labels)
+    if is_matrix:
+        labels = list(SYMBOLS)
+    if labels:
+        rows = [[row.get(label) for label in labels] for row in map(dict, rows)]
+    table = _by_atomic_number(symbols, rows)
 
     if not is_matrix:
-        return CostMatrix.from_vectors(_by_number(numbers, table), name)
-    costs = np.full((CODES, CODES), np.nan)
-    costs[np.ix_(numbers, numbers)] = table
-    return CostMatrix(_checked_costs(costs, name), name)
+        for number in np.flatnonzero(np.isnan(table).any(axis=1) & ~np.isnan(table).all(axis=1)):
+            raise InputError(f"a value of {SYMBOLS[number]} is missing.")
+        if table.shape[1] == 1:
+            return Scale(table[:, 0], name)
+    from elemap.metric.vectors import CostMatrix
+
+    if is_matrix:
+        return CostMatrix(_checked_costs(table), name)
+    return CostMatrix.from_vectors(table, name)
 
 
-def _atomic_numbers(symbols: list[Any], name: str) -> list[int]:
-    if not symbols:
-        raise InputError(f"metric {name}: it has no elements.")
+def _check_symbols(symbols: list[Any]) -> None:
     for symbol in symbols:
         if symbol not in NUMBERS:
-            raise InputError(f"metric {name}: {symbol!r} is not an element symbol.")
-        if symbols.count(symbol) > 1:
-            raise InputError(f"metric {name}: {symbol} is given twice.")
-    return [NUMBERS[symbol] for symbol in symbols]
+            raise InputError(f"{symbol!r} is not an element symbol.")
+    _refuse_repeats(symbols)
 
 
-def _numbers(symbols: list[str], rows: list[Any], labels: list[Any], name: str) -> Floats:
-    table: list[Floats] = []
+def _refuse_repeats(names: list[Any]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f"{name} is given twice.")
+
+
+def _is_matrix(symbols: list[str], labels: list[Any]) -> bool:
+    """Refuse what is nearly a cost matrix: read as vectors, it would give plausible distances."""
+    alike = {str(label).strip().capitalize() for label in labels} & set(symbols)
+    if len(labels) < 2 or (2 * len(alike) <= len(symbols) and not NUMBERS.keys() >= set(labels)):
+        return False
+    unpaired = [key for key in (*labels, *symbols) if key not in labels or key not in symbols]
+    if unpaired:
+        raise InputError(
+            f"a cost matrix needs a row and a column for each element, but {unpaired[0]!r} has"
+            " only one. If these are vectors, do not name their columns as elements."
+        )
+    return True
+
+
+def _by_atomic_number(symbols: list[str], rows: list[Any]) -> Floats:
+    """Return a row of numbers for each atomic number, with NaN where none is given."""
+    vectors: dict[str, Floats] = {}
     for symbol, row in zip(symbols, rows, strict=True):
         try:
-            vector = np.asarray([row[k] for k in labels] if labels else row, np.float64).ravel()
-        except (KeyError, TypeError, ValueError):
-            vector = np.empty(0)
-        if not len(vector) or not np.isfinite(vector).all():
-            raise InputError(f"metric {name}: a value of {symbol} is missing or not a number.")
-        if table and len(vector) != len(table[0]):
-            raise InputError(
-                f"metric {name}: {symbol} has {len(vector)} values, {symbols[0]} {len(table[0])}."
-            )
-        table.append(vector)
-    return np.array(table)
+            cells = np.asarray(row, object).ravel()
+            vector = np.array([None if str(cell) == "<NA>" else cell for cell in cells], np.float64)
+        except (TypeError, ValueError, OverflowError):
+            raise InputError(f"a value of {symbol} is not a number.") from None
+        if (np.abs(vector) > LARGEST).any():
+            raise InputError(f"a value of {symbol} is beyond {LARGEST:g}. Use a larger unit.")
+        if not np.isnan(vector).all():
+            vectors[symbol] = vector
+    if not vectors:
+        raise InputError("it has no elements with a value.")
+    first = next(iter(vectors))
+    table = np.full((CODES, len(vectors[first])), np.nan)
+    for symbol, vector in vectors.items():
+        if len(vector) != table.shape[1]:
+            raise InputError(f"{symbol} has {len(vector)} values, {first} {table.shape[1]}.")
+        table[NUMBERS[symbol]] = vector
+    return table
 
 
-def _by_number(numbers: Iterable[int], table: Floats) -> Floats:
-    full = np.full((CODES, table.shape[1]), np.nan)
-    full[list(numbers)] = table
-    return full
-
-
-def _checked_costs(costs: Floats, name: str) -> Floats:
+def _checked_costs(given: Floats) -> Floats:
+    costs = np.where(np.isnan(given), given.T, given)
+    covered = ~np.isnan(costs).all(axis=1)
+    costs[np.diag(covered) & np.isnan(costs)] = 0
     rounding = 1e-12 * np.nanmax(np.abs(costs))
+    for i, j in np.argwhere(np.isnan(costs) & np.outer(covered, covered)):
+        raise InputError(f"the cost of {SYMBOLS[i]} to {SYMBOLS[j]} is missing.")
     for faulty, rule in (
         (costs < 0, "costs cannot be negative."),
         (np.diag(np.diag(costs) > 0), "staying put must cost 0. Are these similarities?"),
         (np.abs(costs - costs.T) > rounding, "the way back must cost the same."),
     ):
-        if faulty.any():
-            i, j = np.argwhere(faulty)[0]
-            raise InputError(
-                f"metric {name}: {SYMBOLS[i]} to {SYMBOLS[j]} costs {costs[i, j]:g}, but {rule}"
-            )
+        for i, j in np.argwhere(faulty):
+            raise InputError(f"{SYMBOLS[i]} to {SYMBOLS[j]} costs {costs[i, j]:g}, but {rule}")
     return (costs + costs.T) / 2
