@@ -94,7 +94,8 @@ def test_every_shape_of_column_gives_one_result(estimator, alloys):
 
     expected = result(formulas)
     series = pd.Series(formulas, index=range(80, 0, -1))
-    for column in (series, series.to_frame(), np.array(formulas), np.array(formulas)[:, None]):
+    table = np.array(formulas)[:, None]
+    for column in (series, series.to_frame(), table[:, 0], table, table.tolist()):
         np.testing.assert_array_equal(result(column), expected)
     with pytest.raises(em.InputError, match="one column of formulas, not 2"):
         result(pd.DataFrame({"a": formulas, "b": formulas}))
@@ -201,3 +202,13 @@ def test_a_gaussian_process_and_kernel_ridge_learn_from_formulas(alloys):
     search = GridSearchCV(ridge, grid, cv=3).fit(formulas, target)
     assert search.best_params_ == {"kerneltransformer__length_scale": 50}
     assert search.best_score_ > 0.9
+
+
+@pytest.mark.parametrize("kind", [learn.KernelTransformer, learn.NeighborsTransformer])
+def test_a_generator_is_both_fitted_and_transformed(kind):
+    assert kind().fit_transform(iter(["NaCl", "KCl", "MgO"])).shape == (3, 3)
+
+
+def test_a_kernel_table_keeps_the_index():
+    transformer = learn.KernelTransformer().set_output(transform="pandas")
+    assert transformer.fit_transform(pd.Series(["NaCl", "KCl"], [7, 3])).index.tolist() == [7, 3]

@@ -42,6 +42,10 @@ def test_splits_serve_cross_validation_and_respect_given_groups():
     assert len(scores) == 2
     splits = learn.FamilyKFold(3, column="formula").split(table, groups=list("abbccd"))
     assert sorted(test.tolist() for _, test in splits) == [[0, 1, 2], [3, 4], [5]]
+    splits = learn.FamilyKFold(2).split(table["formula"], groups=["a", "a", None, None, "a", "a"])
+    assert sorted(test.tolist() for _, test in splits) == [[0, 1, 4, 5], [2, 3]]
+    with pytest.raises(em.InputError, match="no column 'name'"):
+        next(learn.FamilyKFold(2, column="name").split(table))
     with pytest.raises(em.InputError, match="these formulas form 1"):
         next(folds.split(["FeO", "Fe2O3"]))
 
@@ -97,3 +101,5 @@ def test_novelty_is_the_distance_to_what_is_known(awkward):
     assert learn.novelty(["KCl"], ["NaCl", "LiCl", "MgO"], k=2)["novelty"].tolist() == [0.75]
     assert learn.novelty(["Li6PS5Cl"]).loc[0].tolist() == ["Li6PS5Cl", 0, "Li6PS5Cl", "computed"]
     assert learn.novelty(["Li6PS5Cl"], experimental=True).loc[0, "novelty"] > 0
+    assert learn.novelty(pd.DataFrame({"formula": ["KCl"]}, [7]), ["NaCl"]).index.tolist() == [7]
+    assert learn.novelty(["KCl"], ["NaCl", "LiCl"], k=3)["novelty"].tolist() == [0.75]

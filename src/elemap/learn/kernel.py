@@ -3,11 +3,10 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.gaussian_process.kernels import GenericKernelMixin, Hyperparameter, Kernel
 from sklearn.utils.validation import check_is_fitted
 
-from elemap.learn.inputs import FormulaEstimator, formula_column, training_column
+from elemap.learn.inputs import TrainingSetTransformer, formula_column, training_column
 from elemap.metric.base import Floats, Metric
 from elemap.metric.catalog import DEFAULT_METRIC, MetricLike, as_metric
 from elemap.metric.matrix import cdist, pdist
@@ -82,7 +81,7 @@ class MoversKernel(GenericKernelMixin, Kernel):
         return f"MoversKernel(length_scale={self.length_scale:.3g}, metric={name!r})"
 
 
-class KernelTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FormulaEstimator):
+class KernelTransformer(TrainingSetTransformer):
     """Turns formulas into their kernel against the training formulas.
 
     It feeds `KernelRidge`, `SVC` or `KernelPCA` with `kernel="precomputed"`. By default the length

@@ -21,7 +21,8 @@ def novelty(
     """Return each formula's `novelty`: its mean distance to the `k` nearest known compounds.
 
     `known` is a database (by default the bundled one) or formulas, and `filters` are those of
-    `Database.search`. `nearest` and `nearest_status` describe the closest compound.
+    `Database.search`. `nearest` and `nearest_status` describe the closest compound. With fewer
+    than `k` known compounds, the mean is over all of them.
 
     >>> import elemap as em
     >>> em.learn.novelty(["NaCl", "RbBr"], ["KCl", "NaCl"])
@@ -44,4 +45,5 @@ def novelty(
         "nearest": nearest["formula"].array,
         "nearest_status": nearest["status"].array,
     }
-    return pd.DataFrame(table, index=formulas.index if isinstance(formulas, pd.Series) else None)
+    index = formulas.index if isinstance(formulas, pd.Series | pd.DataFrame) else None
+    return pd.DataFrame(table, index=index)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import BaseCrossValidator, GroupKFold
 
 from elemap.chemistry.identity import distinct, system_keys
@@ -67,13 +68,16 @@ class FamilyKFold(BaseCrossValidator):
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
         """Yield the training and test rows of each fold. Rows of one of `groups` stay together."""
-        found = families(
-            X if self.column is None else X[self.column], self.max_distance, self.metric
-        )
+        if self.column is not None:
+            if self.column not in getattr(X, "columns", ()):
+                raise InputError(f"X has no column {self.column!r}.")
+            X = X[self.column]
+        found = families(X, self.max_distance, self.metric)
         if groups is not None:
             if len(groups) != len(found):
                 raise InputError(f"there are {len(groups):,} groups for {len(found):,} formulas.")
-            _, first, given = np.unique(groups, return_index=True, return_inverse=True)
+            codes = pd.factorize(np.ravel(np.asarray(groups, object)), use_na_sentinel=False)[0]
+            first, given = distinct(codes.astype(np.uint64))
             found = merge_groups(found, np.arange(len(found)), first[given])
         if (count := len(np.unique(found))) < self.n_splits:
             raise InputError(

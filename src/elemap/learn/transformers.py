@@ -5,12 +5,17 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from elemap.chemistry.descriptors import describe, descriptor_names
-from elemap.learn.inputs import FormulaEstimator, formula_column, training_column
+from elemap.learn.inputs import (
+    FormulaEstimator,
+    TrainingSetTransformer,
+    formula_column,
+    training_column,
+)
 from elemap.metric.base import Floats
 from elemap.metric.catalog import DEFAULT_METRIC, MetricLike
 from elemap.metric.graph import sparse_graph
@@ -41,7 +46,7 @@ class DescriptorTransformer(TransformerMixin, FormulaEstimator):
         return tags
 
 
-class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FormulaEstimator):
+class NeighborsTransformer(TrainingSetTransformer):
     """Turns formulas into a sparse graph of their nearest training formulas.
 
     It feeds any estimator that takes `metric="precomputed"`. As in scikit-learn's

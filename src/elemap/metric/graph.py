@@ -9,6 +9,7 @@ from elemap.chemistry.compositions import CompositionsLike, as_batch
 from elemap.chemistry.identity import composition_keys, distinct
 from elemap.metric.catalog import DEFAULT_METRIC, MetricLike
 from elemap.metric.index import Index, Neighbors
+from elemap.runtime.errors import InputError
 
 Ints = NDArray[np.int64]
 
@@ -49,6 +50,8 @@ def group_duplicates(
     >>> em.learn.group_duplicates(["Li10GeP2S12", "NaCl", "Li19.984Ge2P4S24"]).tolist()
     [0, 1, 0]
     """
+    if not max_distance >= 0:
+        raise InputError(f"max_distance must be 0 or more, not {max_distance}.")
     batch = as_batch(compositions)
     first, copies = distinct(composition_keys(batch))
     index, count = Index(batch[first], metric), len(first)
