@@ -134,6 +134,8 @@ def test_a_metric_comes_from_a_file(run, name, content, expected):
     ("line", "cause"),
     [
         ("distance La2-xSrxCuO4 NaCl", "x has no value"),
+        ("distance Na1-xKxCl NaCl --set x=1e999999999", "x"),
+        ("distance Na1-xKxCl NaCl --set x=0.1 --set x=0.2", "x twice"),
         ("distance NaCl KCl --metric pettifor", "no metric 'pettifor'"),
         ("distance NaCl KCl --metric euclidean --explain", "no transport plan"),
         ("distance NaCl KCl --plot plan.docx", ".png"),

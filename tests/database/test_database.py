@@ -144,3 +144,25 @@ def test_the_bundled_data_has_its_sources_and_flags():
     rows = database.locate(["AlO3", "CaSO6", "Al2O3", "KO2", {"Na": 1, "N": 1}])
     assert rows.min() >= 0
     assert database.compounds_at(rows)["lost_hydrogen"].tolist() == [True, True] + [False] * 3
+
+
+def test_editing_a_table_leaves_the_database_as_it_was():
+    salts = em.Database.from_table(["NaCl", "KCl"])
+    for table in (salts.entries, salts.compounds):
+        table.loc[0, "formula"] = "edited"
+    for table in (salts.entries, salts.compounds):
+        assert table["formula"].tolist() == ["NaCl", "KCl"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"elements": (4, 2)}, "4, is above the most"),
+        ({"elements": [1, 2, 3]}, "a count or"),
+        ({"elements": "2"}, "a count or"),
+        ({"metric": {"Rb": 0, "I": 1}}, "every compound"),
+    ],
+)
+def test_a_search_that_could_find_nothing_says_why(options, message):
+    with pytest.raises(em.InputError, match=message):
+        em.Database.from_table(["NaCl", "KCl"]).search("RbI", **options)

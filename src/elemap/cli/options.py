@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable
-from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -116,8 +115,11 @@ def _parsing(
         name, _, value = (part.strip() for part in setting.partition("="))
         if not name or not value:
             raise InputError(f"--set takes NAME=VALUE, like x=0.15, not {setting!r}.")
+        if name in variables:
+            raise InputError(f"--set gives {name} twice. A variable takes one value.")
+        above, slash, below = value.replace(",", ".").partition("/")
         try:
-            variables[name] = float(Fraction(value.replace(",", ".")))
+            variables[name] = float(above) / float(below if slash else 1)
         except (ValueError, ZeroDivisionError):
             variables[name] = value  # The name of a column.
     return {"variables": variables or None, "percent_groups": percent_groups, "tritium": tritium}

@@ -126,7 +126,7 @@ class Database:
             raise InputError(f"no compounds could be read from {name or 'no sources'}{cause}")
         if len(parts) == 1:
             return cls(parts[0]._table, name, skipped)
-        entries = pd.concat([part.entries.astype(object) for part in parts], ignore_index=True)
+        entries = pd.concat([part._entries.astype(object) for part in parts], ignore_index=True)
         compositions = Compositions.concatenate([storage.compositions_in(p._table) for p in parts])
         return cls(storage.arrange(entries, compositions), name, skipped)
 
@@ -140,15 +140,24 @@ class Database:
     def __repr__(self) -> str:
         return f"<Database of {len(self):,} compounds: {self.name}>"
 
-    @cached_property
+    # Both hand out copies: every caller shares the bundled database, and some edit their tables.
+    @property
     def entries(self) -> pd.DataFrame:
         """A row for each entry. The index is the row of its compound."""
+        return self._entries.copy()
+
+    @property
+    def compounds(self) -> pd.DataFrame:
+        """A row for each distinct composition, as `compounds_at` gives it."""
+        return self._compounds.copy()
+
+    @cached_property
+    def _entries(self) -> pd.DataFrame:
         frame = storage.to_frame(self._table.drop_columns(list(storage.HIDDEN)))
         return frame.set_axis(pd.Index(self._table["_compound"].to_numpy(), name="row"))
 
     @cached_property
-    def compounds(self) -> pd.DataFrame:
-        """A row for each distinct composition, as `compounds_at` gives it."""
+    def _compounds(self) -> pd.DataFrame:
         return self.compounds_at(np.arange(len(self)))
 
     def compounds_at(self, rows: Ints, columns: Sequence[str] | None = None) -> pd.DataFrame:
@@ -230,7 +239,12 @@ class Database:
         for number in element_numbers(exclude):
             keep &= ~self._holds(number)
         if elements is not None:
-            least, most = np.broadcast_to(elements, 2)
+            counts = np.ravel(elements)
+            if counts.dtype.kind not in "iuf" or len(counts) not in (1, 2):
+                raise InputError(f"elements is a count or (least, most), not {elements!r}.")
+            least, most = counts[0], counts[-1]
+            if least > most:
+                raise InputError(f"the least number of elements, {least}, is above the most.")
             keep &= (self.compositions.sizes >= least) & (self.compositions.sizes <= most)
         return keep
 
@@ -288,6 +302,11 @@ class Database:
 
         chosen = np.flatnonzero(np.frombuffer(mask, bool))
         rows = chosen[metric.supports(self.compositions)[chosen]]
+        if len(chosen) and not len(rows):
+            raise InputError(
+                f"every compound to be searched in {self.name} holds an element which the metric"
+                f" {metric.name} lacks."
+            )
         if len(rows) < len(chosen):
             notes.warning(
                 f"Left out {len(chosen) - len(rows):,} compounds of {self.name} that hold an"
@@ -303,7 +322,7 @@ class Database:
         metric: MetricLike = DEFAULT_METRIC,
         **filters: Any,
     ) -> pd.DataFrame:
-        """Return the `k` closest compounds to each query, among those that pass `rows`' filters.
+        """Return the `k` closest compounds to each query, among those that `passes(**filters)`.
 
         >>> import elemap as em
         >>> found = em.Database.bundled().search("NaCl", k=1, include="K", elements=2)
@@ -329,7 +348,7 @@ class Database:
 
     def summary(self) -> pd.DataFrame:
         """Count the entries and the compounds of each source and status."""
-        groups = self.entries.reset_index(drop=True).assign(entries=self.entries.index)
+        groups = self._entries.reset_index(drop=True).assign(entries=self._entries.index)
         counts = groups.groupby(["source", "status"], sort=False, dropna=False)["entries"]
         return counts.agg(entries="size", compounds="nunique").reset_index()
 
