@@ -18,6 +18,8 @@ SAVED = {
     "frame.csv": ",0,1\nNa,0,0\nK,3,4\nCl,0,12\n",
     "square.csv": "Na,K,Cl\n0,5,12\n5,0,9\n12,9,0\n",
     "from_r.csv": '"Na","K","Cl"\n"Na",0,5,12\n"K",5,0,9\n"Cl",12,9,0\n',
+    "shouted.csv": "ELEMENT,NA,K,CL\nNa,0,5,12\nK,5,0,9\nCl,12,9,0\n",
+    "commas.csv": "element;place\nNa;0,125\nK;5,125\nCl;12,125\n",
     "upper.csv": ",Na,K,Cl\nNa,0,5,12\nK,,0,9\nCl,,,0\n",
     "lower.csv": ",Na,K,Cl\nNa,,,\nK,5,,\nCl,12,9,\n",
     "columns.json": '{"place": {"Na": 0, "K": 5, "Cl": 12}}',
@@ -50,6 +52,8 @@ def test_costs_are_read_as_pandas_writes_them(writer, tmp_path):
     [
         ("a.csv", "element,place\nNa,0,5\nK,2,5\nCl,9,5\n", "line 2 has too many cells"),
         ("a.csv", "element,place\nNa,0\nK,5?\nCl,9\n", "line 3: '5\\?' is not a number"),
+        ("a.csv", 'element,place\nNa,1\nK,5\nCl,"1,500"\n', "1,500 may be"),
+        ("a.csv", "element;place\nNa;0,5\nK;5\nCl;1.500\n", "1.500 may be"),
         ("a.csv", "a,b,cost\nNa,K,3\nK,Cl,7\nCl,Na,9\n", "two columns of elements"),
         ("a.csv", "element\nNa\nK\n", "a column of elements and one of numbers"),
         ("a.csv", "element,place\n", "a column of elements and one of numbers"),

@@ -61,6 +61,7 @@ def _by_element(table: Table) -> pd.DataFrame:
     """Return the table's numbers, with the symbols as the index."""
     names = [str(name).strip() for name in table.frame.columns]
     texts = [cells.astype("string").fillna("").str.strip() for cells in columns_of(table.frame)]
+    _check_decimal_marks(table, texts)
     counts = [int(text.str.capitalize().isin(NUMBERS).sum()) for text in texts]
     if 2 * max(counts) <= len(table.frame) and NUMBERS.keys() >= set(names):
         # The header alone names the elements. A square's rows are then in the same order.
@@ -68,6 +69,8 @@ def _by_element(table: Table) -> pd.DataFrame:
         return pd.DataFrame(across, names, names if len(names) == len(table.frame) else None)
     place = counts.index(max(counts))
     symbols = texts[place].str.capitalize()
+    if set(symbols) <= {name.capitalize() for name in names}:
+        names = [name.capitalize() for name in names]
     if len(table.overfull):
         if not set(symbols) <= set(names):
             raise InputError(
@@ -104,9 +107,26 @@ def _by_element(table: Table) -> pd.DataFrame:
     )
 
 
+def _check_decimal_marks(table: Table, texts: "list[pd.Series[str]]") -> None:
+    """Refuse `1,500` and `1.500` where the other numbers suggest that they may be 1500."""
+    cells = pd.concat(texts)
+    commas, points = (cells[cells.str.fullmatch(rf"[-+−]?\d*[{mark}]\d+")] for mark in ",.")
+    grouped = r"[-+−]?[1-9]\d{0,2}[,.]\d{3}"
+    if len(commas) and commas.str.fullmatch(grouped).all():
+        doubtful = commas
+    else:
+        marked = pd.concat([commas, points])
+        doubtful = marked[marked.str.fullmatch(grouped) & bool(len(commas) and len(points))]
+    if len(doubtful):
+        raise InputError(
+            f"{table.name}: {doubtful.iloc[0]} may be a decimal or thousands. Write decimals with"
+            " a point, and thousands with no separator."
+        )
+
+
 def _numbers(table: Table, text: "pd.Series[str]", start: int = 0) -> Floats:
     values = numbers_in(text)
     faulty = np.isnan(values) & ~text.str.lower().isin(_NO_VALUE).to_numpy(bool)
     for row in start + np.flatnonzero(faulty[start:]):
-        raise InputError(f"{table.where(row)}: {text.iloc[row]!r} is not a number.")
+        raise InputError(f"{table.where(int(row))}: {text.iloc[row]!r} is not a number.")
     return values[start:]

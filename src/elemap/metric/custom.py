@@ -132,4 +132,4 @@ def _checked_costs(given: Floats) -> Floats:
     ):
         for i, j in np.argwhere(faulty):
             raise InputError(f"{SYMBOLS[i]} to {SYMBOLS[j]} costs {costs[i, j]:g}, but {rule}")
-    return (costs + costs.T) / 2
+    return np.asarray((costs + costs.T) / 2)
