@@ -189,7 +189,9 @@ def test_a_dropped_table_with_two_formula_columns_asks_which(page):
 def test_the_triangle_and_the_table_pick_each_other_out(page):
     page.goto("/recommend")
     page.get_by_label("First").click()
-    page.keyboard.type("Li2S\tGeS2\tP2S5\n")
+    for member, key in (("Li2S", "Tab"), ("GeS2", "Tab"), ("P2S5", "Enter")):
+        page.keyboard.type(member)
+        page.keyboard.press(key)
     rows, marks = page.locator("#recommend tbody tr"), page.locator(".mark")
     expect(rows).to_have_count(20)
     expect(marks).to_have_count(20)
@@ -243,13 +245,13 @@ def test_the_map_shows_the_current_query_and_the_samples(page, samples):
 
 def test_a_map_that_loads_behind_another_view_is_drawn_on_return(page):
     held = []
-    page.route("**/map/page", lambda route: held.append(route))
+    page.route("**/map/page", lambda route: held.append(route), times=1)
     page.goto("/map?q=CsBr", wait_until="commit")
     expect(page.locator(".star")).to_be_visible()
     page.get_by_role("link", name="Match").click()
     held[0].continue_()
     frame = page.frame_locator("iframe")
-    expect(frame.locator("#message")).to_have_js_property("hidden", True)
+    expect(frame.locator("#color option").first).to_be_attached()
     page.go_back()
     expect(frame.locator("#labels").get_by_text("CsBr")).to_be_in_viewport()
 

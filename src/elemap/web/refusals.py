@@ -24,15 +24,17 @@ _REWORDED = [
     (r"with --column ", "by choosing the columns "),
     (r"with --column", "under Column"),
     (r" Give (?:other )?ions, or drop the charge rule .*", ""),
-    (r"--keep-known scores them", "Include known compounds to score them"),
-    (r" --all adds .*| Add --all .*", ""),
+    (r"--keep-known scores them", "To score them, rank known compounds too"),
+    (r" Choose a metric that has\.", ""),
 ]
 
 
 class Problem(BaseModel):
     error: str = Field(description="What is wrong, and what to do about it.")
-    field: str | None = Field(None, description="The parameter at fault.")
-    position: int | None = Field(None, description="The character at fault, counted from 0.")
+    field: str | None = Field(default=None, description="The parameter at fault.")
+    position: int | None = Field(
+        default=None, description="The character at fault, counted from 0."
+    )
     table: dict[str, list[str]] | None = Field(
         None, description="The `columns` and `sheets` to choose from, where a table was read."
     )
@@ -48,7 +50,7 @@ class Refused(InputError):
 
 def reworded(message: str) -> str:
     """Return a message of the library with advice that can be followed on the page."""
-    if "--" in message:
+    if "--" in message or "metric" in message:
         for pattern, words in _REWORDED:
             message = re.sub(pattern, words, message)
     return message

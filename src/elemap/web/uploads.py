@@ -39,7 +39,7 @@ class Place(BaseModel, extra="forbid"):
     column: Typed | None = Field(
         None, description="A name or a number from 1, or element columns as `Fe,Cr,Ni`."
     )
-    sheet: Typed | None = Field(None, description="A name or a number from 1.")
+    sheet: Typed | None = Field(default=None, description="A name or a number from 1.")
 
 
 class Layout(BaseModel):

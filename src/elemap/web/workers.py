@@ -35,10 +35,10 @@ Result = TypeVar("Result")
 class Activity(BaseModel):
     """What a worker is doing. Everyone may see it, so it holds nothing of any request."""
 
-    stage: str | None = Field(None, description="Null while it is idle.")
+    stage: str | None = Field(default=None, description="Null while it is idle.")
     done: int = 0
     total: int | None = None
-    requests: int = Field(0, description="Those being answered or waiting.")
+    requests: int = Field(default=0, description="Those being answered or waiting.")
 
 
 class Worker:

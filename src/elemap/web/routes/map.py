@@ -28,7 +28,7 @@ PAGE_POLICY = (
 
 
 class Marking(BaseModel, extra="forbid"):
-    q: Typed | None = Field(None, description="A formula to place.")
+    q: Typed | None = Field(default=None, description="A formula to place.")
 
 
 class Point(BaseModel):

@@ -23,9 +23,13 @@ ADDED = [
 
 
 class Matching(Place):
-    max_distance: float = Field(1.0, ge=0, description="Beyond this there is no match.")
-    experimental: bool = Field(False, description="Leave out compounds that are only computed.")
-    format: Format = Field("json", description="`csv` and `xlsx` give the file of `elemap match`.")
+    max_distance: float = Field(default=1.0, ge=0, description="Beyond this there is no match.")
+    experimental: bool = Field(
+        default=False, description="Leave out compounds that are only computed."
+    )
+    format: Format = Field(
+        default="json", description="`csv` and `xlsx` give the file of `elemap match`."
+    )
 
 
 class Matched(BaseModel):
@@ -61,7 +65,7 @@ def _match(database: Database, content: bytes, asked: Matching) -> bytes | str:
         numbers=found.table.numbers.tolist(),
         cells=[as_text(cells).to_pylist() for cells in columns_of(found.frame)],
         formulas=_formulas(found),
-        results=with_nulls(ours).to_dict("list"),
+        results={str(name): cells.tolist() for name, cells in with_nulls(ours).items()},
         kinds=result.attrs["kinds"],
     ).model_dump_json()
 

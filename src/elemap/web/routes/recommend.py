@@ -30,14 +30,18 @@ router = APIRouter()
 
 
 class Asked(BaseModel, extra="forbid"):
-    end_members: list[Typed] = Field([], description="Two to four formulas. Repeat the parameter.")
-    elements: Typed = Field("", description="Or a chemical system, as `Li,P,S`.")
-    top: int = Field(DEFAULT_TOP, ge=1, le=LIMITS.top)
+    end_members: list[Typed] = Field(
+        default=[], description="Two to four formulas. Repeat the parameter."
+    )
+    elements: Typed = Field(default="", description="Or a chemical system, as `Li,P,S`.")
+    top: int = Field(default=DEFAULT_TOP, ge=1, le=LIMITS.top)
     among: Literal["unreported", "unlisted", "all"] = Field(
         "unreported",
         description="`unlisted` leaves out computed compounds. `all` keeps known ones.",
     )
-    format: Format = Field("json", description="`csv` and `xlsx` give `elemap recommend`'s file.")
+    format: Format = Field(
+        default="json", description="`csv` and `xlsx` give `elemap recommend`'s file."
+    )
 
 
 class Candidate(BaseModel):
@@ -49,7 +53,9 @@ class Candidate(BaseModel):
     nearest: str
     nearest_distance: float
     analogues: str
-    shares: dict[str, float] | None = Field(None, description="The mole fraction of each part.")
+    shares: dict[str, float] | None = Field(
+        default=None, description="The mole fraction of each part."
+    )
     place: tuple[float, float] | None = Field(
         None, description="Where it is in `svg`, in widths from the left and heights from the top."
     )
@@ -58,7 +64,7 @@ class Candidate(BaseModel):
 class Recommended(BaseModel):
     system: list[str] = Field(description="The end members as they were read, or the elements.")
     candidates: list[Candidate]
-    svg: str | None = Field(None, description="The line or triangle of two or three parts.")
+    svg: str | None = Field(default=None, description="The line or triangle of two or three parts.")
     notes: list[str]
 
 
@@ -123,7 +129,8 @@ def _add_places(answer: Recommended, recommender: "em.Recommender", question: "Q
         answer.notes.append(f"No figure: {error}")
         return
     for candidate, own in zip(answer.candidates, shares.tolist(), strict=True):
-        candidate.shares = dict(zip(answer.system, own, strict=True))
+        if np.isfinite(own).all():
+            candidate.shares = dict(zip(answer.system, own, strict=True))
     if len(members) > 3:
         answer.notes.append("A figure is drawn for two or three end members or elements.")
         return
@@ -131,7 +138,7 @@ def _add_places(answer: Recommended, recommender: "em.Recommender", question: "Q
     rows.insert(0, "score", [candidate.score for candidate in answer.candidates])
     answer.svg, places = _figure(recommender, question, members, rows)
     for candidate, (across, down) in zip(answer.candidates, places, strict=True):
-        candidate.place = across, down
+        candidate.place = (across, down) if candidate.shares else None
 
 
 def _figure(

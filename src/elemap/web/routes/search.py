@@ -21,11 +21,15 @@ router = APIRouter()
 
 class Search(BaseModel, extra="forbid"):
     q: Typed = Field(description="A formula.")
-    k: int = Field(10, ge=1, le=LIMITS.k)
-    include: Typed = Field("", description="Elements that a result must hold, as `Li,O`.")
-    exclude: Typed = Field("", description="Elements that it must not hold.")
-    elements: int | None = Field(None, ge=1, le=118, description="How many elements it must have.")
-    experimental: bool = Field(False, description="Leave out compounds that are only computed.")
+    k: int = Field(default=10, ge=1, le=LIMITS.k)
+    include: Typed = Field(default="", description="Elements that a result must hold, as `Li,O`.")
+    exclude: Typed = Field(default="", description="Elements that it must not hold.")
+    elements: int | None = Field(
+        default=None, ge=1, le=118, description="How many elements it must have."
+    )
+    experimental: bool = Field(
+        default=False, description="Leave out compounds that are only computed."
+    )
 
 
 class Compound(BaseModel):

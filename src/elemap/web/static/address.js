@@ -2,7 +2,8 @@
 
 let editing = false;
 
-export const addressOf = (view, parameters) => `/${view}?${new URLSearchParams(parameters)}`.replace(/\?$/, "");
+export const addressOf = (view, parameters) =>
+  `/${view}?${new URLSearchParams(parameters)}`.replace(/\?$/, "");
 
 /** Make the view's tab lead to these settings. */
 export function aimTab(view, parameters) {
@@ -27,7 +28,8 @@ export function endEdit() {
 
 const defaultOf = (input) => input.querySelector("[selected]")?.value ?? input.defaultValue;
 
-const settingsOf = (form) => [...form.querySelectorAll("[name]")].filter((input) => input.type !== "radio");
+const settingsOf = (form) =>
+  [...form.querySelectorAll("[name]")].filter((input) => input.type !== "radio");
 
 /** Return the form's values that differ from their defaults. */
 export function read(form) {

@@ -8,16 +8,21 @@ async function request(path, parameters, options) {
   try {
     response = await fetch(`/api/${path}?${new URLSearchParams(parameters)}`, options);
   } catch {
-    const advice = options?.body ? "If the file has changed, choose it again." : "Is it still running?";
+    const advice = options?.body
+      ? "If the file has changed, choose it again."
+      : "Is it still running?";
     throw Object.assign(new Error(`The server cannot be reached. ${advice}`), { passing: true });
   }
   if (response.ok) return response;
-  const problem = await response.json().catch(() => ({ error: `The server failed (${response.status}).` }));
+  const problem = await response
+    .json()
+    .catch(() => ({ error: `The server failed (${response.status}).` }));
   const passing = response.status === 429 || response.status >= 500;
   throw Object.assign(new Error(problem.error), problem, { passing });
 }
 
-export const get = async (path, parameters, signal) => (await request(path, parameters, { signal })).json();
+export const get = async (path, parameters, signal) =>
+  (await request(path, parameters, { signal })).json();
 
 export async function post(path, parameters, signal, body) {
   return (await request(path, parameters, { method: "POST", signal, body })).json();

@@ -17,7 +17,9 @@ export function fill(node, ...children) {
 
 /** Make a table that scrolls sideways if it must. A heading is its text and its cells' class. */
 export function table(caption, headings, rows) {
-  const cells = headings.map(([text, className = ""]) => make("th", { scope: "col", className }, text));
+  const cells = headings.map(([text, className = ""]) =>
+    make("th", { scope: "col", className }, text),
+  );
   const parts = [make("caption", {}, caption), make("thead", {}, make("tr", {}, cells))];
   return make("div", { className: "scroll" }, make("table", {}, parts, make("tbody", {}, rows)));
 }

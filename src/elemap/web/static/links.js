@@ -17,4 +17,5 @@ export function projectLink(text) {
   return outside(address, "Materials Project");
 }
 
-export const searchLink = (text) => make("a", { href: addressOf("search", { q: text }) }, formula(text));
+export const searchLink = (text) =>
+  make("a", { href: addressOf("search", { q: text }) }, formula(text));

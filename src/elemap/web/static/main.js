@@ -29,7 +29,13 @@ function route() {
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a");
   const modified = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
-  if (!link || modified || link.origin !== location.origin || !Object.hasOwn(views, link.pathname.slice(1))) return;
+  if (
+    !link ||
+    modified ||
+    link.origin !== location.origin ||
+    !Object.hasOwn(views, link.pathname.slice(1))
+  )
+    return;
   event.preventDefault();
   if (link.href !== location.href) history.pushState(null, "", link.href);
   route().querySelector("h1").focus({ preventScroll: true });
@@ -40,6 +46,7 @@ document.addEventListener("focusout", endEdit);
 addEventListener("popstate", route);
 
 const counts = `${count(about.experimental)} experimental, ${count(about.computed)} computed`;
-document.getElementById("database").textContent = `${about.bundled ? "Bundled database" : about.database}: ${counts}`;
+document.getElementById("database").textContent =
+  `${about.bundled ? "Bundled database" : about.database}: ${counts}`;
 document.getElementById("credit").hidden = !about.bundled;
 route().querySelector("#q")?.focus();

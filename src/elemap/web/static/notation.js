@@ -2,9 +2,13 @@
 
 import { make } from "./dom.js";
 
+const UNBROKEN = 18; // Characters.
+
 export function formula(text) {
   const parts = text.split(/(?<=[A-Za-z)\]])(\d+(?:[./]\d+)?(?:e[-+]\d+)?)/);
-  const nodes = parts.map((part, place) => (place % 2 ? make("sub", {}, part) : part));
+  // A long one may break after an amount, and never inside an amount or a symbol.
+  const gap = () => text.length > UNBROKEN && make("wbr");
+  const nodes = parts.map((part, place) => (place % 2 ? [make("sub", {}, part), gap()] : part));
   return make("span", { className: "formula" }, nodes);
 }
 
@@ -36,7 +40,9 @@ export function status(word) {
 export function spaceGroup(symbol) {
   return symbol.split(" ").flatMap((part) => {
     const [, bar, axis, screw, rest] = part.match(/^(-?)(\d?)(\d?)(.*)/);
-    const turn = bar ? make("span", { className: "bar-over", "aria-label": `minus ${axis}` }, axis) : axis;
+    const turn = bar
+      ? make("span", { className: "bar-over", "aria-label": `minus ${axis}` }, axis)
+      : axis;
     return [turn, screw && make("sub", {}, screw), rest && make("i", {}, rest)];
   });
 }

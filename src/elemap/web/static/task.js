@@ -7,13 +7,15 @@ import { count, sentence } from "./notation.js";
 const PATIENCE = 300; // Milliseconds before a request is said to be loading.
 
 export function problem(error, retry) {
-  const again = error.passing && retry && make("button", { className: "plain", onclick: retry }, "Try again");
+  const again =
+    error.passing && retry && make("button", { className: "plain", onclick: retry }, "Try again");
   return make("p", { className: "problem" }, sentence(error.message), " ", again);
 }
 
 /** Flag the inputs of `form` that an error names, and no others. */
 export function flag(form, error) {
-  for (const input of form.querySelectorAll("[name]")) input.ariaInvalid = input.name === error?.field ? "true" : null;
+  for (const input of form.querySelectorAll("[name]"))
+    input.ariaInvalid = input.name === error?.field ? "true" : null;
 }
 
 export class Task {
@@ -40,11 +42,18 @@ export class Task {
     this.cancel();
     const controller = (this.#controller = new AbortController());
     this.#showProgress(label, worker, controller.signal);
-    const outcome = await ask(controller.signal).then((answer) => ({ answer }), (error) => ({ error }));
+    const outcome = await ask(controller.signal).then(
+      (answer) => ({ answer }),
+      (error) => ({ error }),
+    );
     if (controller.signal.aborted) return;
     this.cancel();
     if (!outcome.error) show?.(outcome.answer);
-    else if (!failed?.(outcome.error)) fill(this.state, problem(outcome.error, () => this.run(plan)));
+    else if (!failed?.(outcome.error))
+      fill(
+        this.state,
+        problem(outcome.error, () => this.run(plan)),
+      );
   }
 
   async #showProgress(label, worker, signal) {
@@ -56,7 +65,8 @@ export class Task {
     fill(this.state, make("p", { className: "loading" }, bar, label, detail));
     if (this.results) this.results.ariaBusy = "true";
     while (worker && !signal.aborted) {
-      const { stage, done, total, requests } = (await get("progress", {}, signal).catch(() => ({})))[worker] ?? {};
+      const { stage, done, total, requests } =
+        (await get("progress", {}, signal).catch(() => ({})))[worker] ?? {};
       if (total) bar.value = done / total;
       else bar.removeAttribute("value");
       const step = total ? `${stage}, ${count(done)} of ${count(total)}` : stage;

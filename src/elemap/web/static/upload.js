@@ -28,10 +28,18 @@ export function mountUpload(view, maxRows, onChange) {
 export async function withUpload(parameters, send) {
   const { file, version } = upload;
   if (file.size > about.limits.upload_bytes) {
-    throw new Error(`The file is over the limit of ${megabytes} MiB. Split it, or use the command line.`);
+    throw new Error(
+      `The file is over the limit of ${megabytes} MiB. Split it, or use the command line.`,
+    );
   }
-  const place = { sheet: sheet.value, column: column.value === ELEMENTS ? elementColumns.value : column.value };
-  const all = [...new URLSearchParams(parameters), ...Object.entries(place).filter(([, value]) => value)];
+  const place = {
+    sheet: sheet.value,
+    column: column.value === ELEMENTS ? elementColumns.value : column.value,
+  };
+  const all = [
+    ...new URLSearchParams(parameters),
+    ...Object.entries(place).filter(([, value]) => value),
+  ];
   const offerIfCurrent = (table) => table && version === upload.version && offer(table);
   try {
     const answer = await send(all, file);
@@ -44,10 +52,14 @@ export async function withUpload(parameters, send) {
 }
 
 function offer({ columns, sheets, formula_column: taken, notes = [] }) {
-  const found = taken === undefined ? "Choose…" : taken === null ? "One for each element" : columns[taken];
+  const found =
+    taken === undefined ? "Choose…" : taken === null ? "One for each element" : columns[taken];
   // A name that is blank or repeated cannot say which column is meant.
   const isClear = (name) => name.trim() && columns.indexOf(name) === columns.lastIndexOf(name);
-  const choices = columns.map((name, place) => [isClear(name) ? name : `${place + 1}`, name || `column ${place + 1}`]);
+  const choices = columns.map((name, place) => [
+    isClear(name) ? name : `${place + 1}`,
+    name || `column ${place + 1}`,
+  ]);
   if (!column.value) {
     const automatic = ["", taken === undefined ? found : `${found} (found)`];
     setOptions(column, [automatic, ...choices, [ELEMENTS, "One for each element…"]]);
@@ -55,11 +67,17 @@ function offer({ columns, sheets, formula_column: taken, notes = [] }) {
   if (!sheet.value && sheets.length) {
     setOptions(sheet, [["", "First with formulas"], ...sheets.map((name) => [name, name])]);
   }
-  fill(root.querySelector(".notes"), notes.map((note) => make("li", {}, sentence(note))));
+  fill(
+    root.querySelector(".notes"),
+    notes.map((note) => make("li", {}, sentence(note))),
+  );
 }
 
 function setOptions(select, options) {
-  fill(select, options.map(([value, text]) => make("option", { value }, text)));
+  fill(
+    select,
+    options.map(([value, text]) => make("option", { value }, text)),
+  );
   select.parentElement.hidden = !options.length;
 }
 

@@ -10,15 +10,22 @@ import { mountUpload, upload, withUpload } from "../upload.js";
 
 const LISTED_FAULTS = 100;
 const root = document.getElementById("map");
-const [form, marked, placed] = ["form", "#marked", "#placed"].map((part) => root.querySelector(part));
-const [laying, marking, placing] = [...root.querySelectorAll(".state")].map((state) => new Task(state));
+const [form, marked, placed] = ["form", "#marked", "#placed"].map((part) =>
+  root.querySelector(part),
+);
+const [laying, marking, placing] = [...root.querySelectorAll(".state")].map(
+  (state) => new Task(state),
+);
 const frame = make("iframe", { title: "The map", sandbox: "allow-scripts allow-downloads" });
 const points = { marked: [], placed: [] };
 let placedVersion = null;
+let drawn = false;
 
 export function show(parameters) {
   write(form, parameters);
   mountUpload(root, about.limits.map_samples, place);
+  // A map that was loading while its view was hidden had no size to fit itself to.
+  if (frame.isConnected && !drawn) root.append(frame);
   if (frame.isConnected) return markAndPlace();
   laying.run({
     label: "Laying out the database. The server does this once.",
@@ -55,8 +62,12 @@ function mark() {
     show({ reading, point }) {
       draw({ marked: [{ ...point, star: true }] });
       fill(
-        marked, make("span", { className: "star", "aria-hidden": true }, "★ "), make("strong", {}, formula(point.formula)),
-        quiet(" is closest to "), searchLink(point.nearest), quiet(` of those on the map, at ${decimal(point.nearest_distance)}.`),
+        marked,
+        make("span", { className: "star", "aria-hidden": true }, "★ "),
+        make("strong", {}, formula(point.formula)),
+        quiet(" is closest to "),
+        searchLink(point.nearest),
+        quiet(` of those on the map, at ${decimal(point.nearest_distance)}.`),
         reading.notes.map((note) => make("span", { className: "note" }, ` ${sentence(note)}.`)),
       );
     },
@@ -74,17 +85,25 @@ function place() {
     ask: (signal) => withUpload({}, (all, file) => post("map/samples", all, signal, file)),
     show({ points: found, left_out: faults }) {
       draw({ placed: found });
-      const reasons = faults.slice(0, LISTED_FAULTS).map((fault) => make("li", {}, sentence(fault)));
+      const reasons = faults
+        .slice(0, LISTED_FAULTS)
+        .map((fault) => make("li", {}, sentence(fault)));
       const title = make("summary", {}, `${counted(faults.length, "row")} could not be read`);
       fill(
-        placed, make("p", {}, `${counted(found.length, "sample")} placed.`),
-        faults.length > 0 && make("details", {}, title, make("ul", { className: "notes" }, reasons)),
+        placed,
+        make("p", {}, `${counted(found.length, "sample")} placed.`),
+        faults.length > 0 &&
+          make("details", {}, title, make("ul", { className: "notes" }, reasons)),
       );
     },
   });
 }
 
-addEventListener("message", ({ source, data }) => source === frame.contentWindow && data?.ready && draw());
+addEventListener("message", ({ source, data }) => {
+  if (source !== frame.contentWindow || !data?.ready) return;
+  drawn = !root.hidden;
+  draw();
+});
 form.onsubmit = () => {
   record("map", read(form));
   mark();

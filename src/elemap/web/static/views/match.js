@@ -18,7 +18,9 @@ const KINDS = {
 const PAGE = 50;
 const OWN_COLUMNS = 2; // Shown beside the formulas. A download has them all.
 const root = document.getElementById("match");
-const [form, results, slider, pager] = ["form", ".results", "#slider", ".pager"].map((part) => root.querySelector(part));
+const [form, results, slider, pager] = ["form", ".results", "#slider", ".pager"].map((part) =>
+  root.querySelector(part),
+);
 const task = new Task(root.querySelector(".state"), results);
 const saving = new Task(root.querySelector(".state"));
 // The rows are matched once, at any distance, so that the threshold needs no further request.
@@ -53,7 +55,10 @@ function match() {
   task.run({
     label: "Matching",
     worker: "uploads",
-    ask: (signal) => withUpload({ experimental, max_distance: "inf" }, (all, file) => post("match", all, signal, file)),
+    ask: (signal) =>
+      withUpload({ experimental, max_distance: "inf" }, (all, file) =>
+        post("match", all, signal, file),
+      ),
     show(answer) {
       matched = answer;
       draw();
@@ -83,31 +88,63 @@ function draw() {
   }
   page = Math.max(0, Math.min(page, Math.ceil(shown.length / PAGE) - 1));
   const [first, last] = [page * PAGE, Math.min(shown.length, (page + 1) * PAGE)];
-  const caption = only ? `${count(shown.length)} of ${counted(kinds.length, "row")}` : counted(kinds.length, "row");
-  const rows = shown.length ? rowsOf(caption, shown.slice(first, last), kindOf) : make("p", { className: "empty" }, "No row is of this kind.");
+  const caption = only
+    ? `${count(shown.length)} of ${counted(kinds.length, "row")}`
+    : counted(kinds.length, "row");
+  const rows = shown.length
+    ? rowsOf(caption, shown.slice(first, last), kindOf)
+    : make(
+        "p",
+        { className: "empty" },
+        only ? "No row is of this kind." : "The table has no rows.",
+      );
   fill(root.querySelector(".rows"), rows);
   const [previous, range, next] = pager.children;
   range.textContent = `${count(first + 1)}–${count(last)} of ${count(shown.length)}`;
-  [previous.disabled, next.disabled, pager.hidden] = [!first, last === shown.length, shown.length <= PAGE];
+  [previous.disabled, next.disabled, pager.hidden] = [
+    !first,
+    last === shown.length,
+    shown.length <= PAGE,
+  ];
   results.hidden = false;
 }
 
 function rowsOf(caption, places, kindOf) {
-  const { table: { columns, formula_column: taken }, cells, formulas, numbers, unit, results: found } = matched;
+  const {
+    table: { columns, formula_column: taken },
+    cells,
+    formulas,
+    numbers,
+    unit,
+    results: found,
+  } = matched;
   const own = [...columns.keys()].filter((column) => column !== taken).slice(0, OWN_COLUMNS);
   const headings = [
-    [sentence(`${unit} `), "rank"], ...own.map((column) => [columns[column], "own wide"]),
-    [columns[taken] ?? "Composition"], ["Match"], ["Distance", "number"], ["Kind"], ["Status", "wide"],
+    [sentence(`${unit} `), "rank"],
+    ...own.map((column) => [columns[column], "own wide"]),
+    [columns[taken] ?? "Composition"],
+    ["Match", "closest"],
+    ["Distance", "number"],
+    ["Kind"],
+    ["Status"],
   ];
   const rows = places.map((place) => {
     const [kind, note, closest] = [kindOf(place), found.match_note[place], found.match[place]];
     const start = [numbers[place], ...own.map((column) => cells[column][place])];
     if (kind === "unreadable") {
-      const line = row(headings, [...start, make("code", {}, cells[taken]?.[place]), sentence(note)]);
+      const line = row(headings, [
+        ...start,
+        make("code", {}, cells[taken]?.[place]),
+        sentence(note),
+      ]);
       Object.assign(line.lastChild, { colSpan: 4, className: "fault" });
       return line;
     }
-    const link = make("a", { href: addressOf("search", { q: formulas[place] }), title: cells[taken]?.[place] ?? "" }, formula(formulas[place]));
+    const link = make(
+      "a",
+      { href: addressOf("search", { q: formulas[place] }), title: cells[taken]?.[place] ?? "" },
+      formula(formulas[place]),
+    );
     const distance = decimal(found.match_distance[place]);
     return row(headings, [
       ...start,
@@ -121,19 +158,21 @@ function rowsOf(caption, places, kindOf) {
   return table(caption, headings, rows);
 }
 
-const legend = new Map(Object.entries(KINDS).map(([kind, title]) => {
-  const label = make("span", { className: "kind", "data-kind": kind }, kind);
-  const button = make("button", { title }, make("strong"), " ", label);
-  button.onclick = () => {
-    [only, page] = [only === kind ? null : kind, 0];
-    remember();
-    draw();
-  };
-  const share = make("span", { "data-kind": kind });
-  root.querySelector(".kinds").append(button);
-  root.querySelector(".shares").append(share);
-  return [kind, { button, share }];
-}));
+const legend = new Map(
+  Object.entries(KINDS).map(([kind, title]) => {
+    const label = make("span", { className: "kind", "data-kind": kind }, kind);
+    const button = make("button", { title }, make("strong"), " ", label);
+    button.onclick = () => {
+      [only, page] = [only === kind ? null : kind, 0];
+      remember();
+      draw();
+    };
+    const share = make("span", { "data-kind": kind });
+    root.querySelector(".kinds").append(button);
+    root.querySelector(".shares").append(share);
+    return [kind, { button, share }];
+  }),
+);
 
 form.oninput = ({ target }) => {
   if (target === slider) form.max_distance.value = slider.value;
@@ -155,11 +194,16 @@ for (const button of form.querySelectorAll("[data-format]")) {
   const { format } = button.dataset;
   button.onclick = () => {
     const name = `${upload.file.name.replace(/\.\w+(\.gz)?$/, "")}-matched.${format}`;
-    const parameters = { format, max_distance: threshold(), experimental: form.experimental.checked };
+    const parameters = {
+      format,
+      max_distance: threshold(),
+      experimental: form.experimental.checked,
+    };
     saving.run({
       label: "Writing the file",
       worker: "uploads",
-      ask: (signal) => withUpload(parameters, (all, file) => download(name, "match", all, signal, file)),
+      ask: (signal) =>
+        withUpload(parameters, (all, file) => download(name, "match", all, signal, file)),
     });
   };
 }

@@ -27,12 +27,23 @@ export function planOf(a, b, facts) {
 
 function movesOf({ distance, moves }) {
   const moving = moves.filter(({ source, target }) => source !== target);
-  const staying = moves.filter((move) => !moving.includes(move)).reduce((sum, { amount }) => sum + amount, 0);
+  const staying = moves
+    .filter((move) => !moving.includes(move))
+    .reduce((sum, { amount }) => sum + amount, 0);
   moving.sort((one, other) => other.amount * other.cost - one.amount * one.cost);
   const lines = [
-    ...moving.map(({ source, target, amount, cost }) => [`${source} → ${target}`, percent(amount), cost, decimal(amount * cost)]),
+    ...moving.map(({ source, target, amount, cost }) => [
+      `${source} → ${target}`,
+      percent(amount),
+      cost,
+      decimal(amount * cost),
+    ]),
     ...(staying ? [["Unchanged", percent(staying), 0, decimal(0)]] : []),
     ["Total", "", "", decimal(distance)],
   ];
-  return table("Transport plan", HEADINGS, lines.map((line) => row(HEADINGS, line)));
+  return table(
+    "Transport plan",
+    HEADINGS,
+    lines.map((line) => row(HEADINGS, line)),
+  );
 }

@@ -15,7 +15,9 @@ const EXAMPLES = [
 ];
 const HEADINGS = [["#", "rank"], ["Candidate and its analogues"], ["Score", "number"], ["Status"]];
 const root = document.getElementById("recommend");
-const [form, empty, results] = ["form", ".empty", ".results"].map((part) => root.querySelector(part));
+const [form, empty, results] = ["form", ".empty", ".results"].map((part) =>
+  root.querySelector(part),
+);
 const task = new Task(root.querySelector(".state"), results);
 const saving = new Task(root.querySelector(".state"));
 let asked = null; // The parameters of what is shown, or on its way.
@@ -31,7 +33,8 @@ export function show(parameters) {
 }
 
 function showMode() {
-  for (const set of form.querySelectorAll("fieldset")) set.hidden = set.disabled = set.dataset.mode !== form.mode.value;
+  for (const set of form.querySelectorAll("fieldset"))
+    set.hidden = set.disabled = set.dataset.mode !== form.mode.value;
 }
 
 function recommend() {
@@ -58,8 +61,13 @@ function recommend() {
 }
 
 function showAnswer({ system, candidates, notes, svg }, parameters) {
-  const remarks = make("ul", { className: "notes" }, notes.map((note) => make("li", {}, sentence(note))));
-  if (!candidates.length) return fill(results, make("div", { className: "empty" }, notes.map(sentence).join(" ")));
+  const remarks = make(
+    "ul",
+    { className: "notes" },
+    notes.map((note) => make("li", {}, sentence(note))),
+  );
+  if (!candidates.length)
+    return fill(results, make("div", { className: "empty" }, notes.map(sentence).join(" ")));
   const best = Math.max(...candidates.map(({ score }) => score));
   const pairs = candidates.map((candidate) => linkedPair(candidate, best));
   const pick = (candidate) => {
@@ -68,7 +76,8 @@ function showAnswer({ system, candidates, notes, svg }, parameters) {
     showPicked();
   };
   for (const { candidate, line, mark } of pairs) {
-    line.onclick = ({ target }) => !target.closest("a") && getSelection().isCollapsed && pick(candidate);
+    line.onclick = ({ target }) =>
+      !target.closest("a") && getSelection().isCollapsed && pick(candidate);
     mark.onclick = () => {
       pick(candidate);
       line.scrollIntoView({ block: "nearest" });
@@ -84,14 +93,40 @@ function showAnswer({ system, candidates, notes, svg }, parameters) {
   };
   const name = system.flatMap((part, place) => [place > 0 && "–", formula(part)]);
   // The best come last, and so lie on top.
-  const marks = pairs.filter(({ candidate }) => candidate.place).map(({ mark }) => mark).reverse();
-  const figure = svg && make("figure", {}, figureImage(svg, `The scores of all candidates in ${system.join("–")}`), marks);
-  const buttons = Object.entries({ csv: "Download CSV", xlsx: "Download Excel" }).map(([format, text]) =>
-    make("button", { onclick: () => save(system, [...parameters, ["format", format]], format) }, text));
+  const marks = pairs
+    .filter(({ candidate }) => candidate.place)
+    .map(({ mark }) => mark)
+    .reverse();
+  const figure =
+    svg &&
+    make(
+      "figure",
+      {},
+      figureImage(svg, `The scores of all candidates in ${system.join("–")}`),
+      marks,
+    );
+  const buttons = Object.entries({ csv: "Download CSV", xlsx: "Download Excel" }).map(
+    ([format, text]) =>
+      make(
+        "button",
+        { onclick: () => save(system, [...parameters, ["format", format]], format) },
+        text,
+      ),
+  );
   fill(
     results,
-    make("div", { className: "beside" }, figure, remarks, make("div", { className: "actions" }, buttons)),
-    table(["Best in ", name], HEADINGS, pairs.map(({ line }) => line)),
+    make(
+      "div",
+      { className: "beside" },
+      figure,
+      remarks,
+      make("div", { className: "actions" }, buttons),
+    ),
+    table(
+      ["Best in ", name],
+      HEADINGS,
+      pairs.map(({ line }) => line),
+    ),
   );
   results.classList.toggle("with-figure", Boolean(svg));
   showPicked();
@@ -103,13 +138,16 @@ function linkedPair(candidate, best) {
   meter.style.setProperty("--share", candidate.score / best || 0);
   const opener = make("button", { className: "opener" }, formula(candidate.formula));
   const line = row(HEADINGS, [
-    candidate.rank, [opener, analoguesOf(candidate), factsOf(candidate)],
-    [decimal(candidate.score), meter], status(candidate.status),
+    candidate.rank,
+    [opener, analoguesOf(candidate), factsOf(candidate)],
+    [decimal(candidate.score), meter],
+    status(candidate.status),
   ]);
   line.className = "opens";
   const label = make("span", { className: "label" }, formula(candidate.formula));
   const mark = make("span", { className: "mark", "aria-hidden": true }, label);
-  if (candidate.place) [mark.style.left, mark.style.top] = candidate.place.map((share) => `${100 * share}%`);
+  if (candidate.place)
+    [mark.style.left, mark.style.top] = candidate.place.map((share) => `${100 * share}%`);
   const light = (on) => () => [line, mark].forEach((node) => node.classList.toggle("lit", on));
   line.onpointerenter = mark.onpointerenter = opener.onfocus = light(true);
   line.onpointerleave = mark.onpointerleave = opener.onblur = light(false);
@@ -117,23 +155,47 @@ function linkedPair(candidate, best) {
 }
 
 function analoguesOf({ analogues }) {
-  const items = analogues.split("; ").filter(Boolean).map((text) => {
-    const [, known = text, swaps = ""] = text.match(/^(.*) \(([^()]*)\)$/) ?? [];
-    return make("span", {}, searchLink(known), ` ${swaps} `);
-  });
+  const items = analogues
+    .split("; ")
+    .filter(Boolean)
+    .map((text) => {
+      const [, known = text, swaps = ""] = text.match(/^(.*) \(([^()]*)\)$/) ?? [];
+      return make("span", {}, searchLink(known), ` ${swaps} `);
+    });
   return make("p", { className: "analogues" }, items.length ? items : "No known analogue");
 }
 
-function factsOf({ formula: text, nearest, nearest_distance: distance, e_above_hull: energy, shares, status: word }) {
-  const mix = shares && Object.entries(shares).filter(([, share]) => share > 1e-9).map(([part, share]) => make("span", {}, formula(part), quiet(` ${percent(share)} `)));
+function factsOf({
+  formula: text,
+  nearest,
+  nearest_distance: distance,
+  e_above_hull: energy,
+  shares,
+  status: word,
+}) {
+  const mix =
+    shares &&
+    Object.entries(shares)
+      .filter(([, share]) => share > 1e-9)
+      .map(([part, share]) => make("span", {}, formula(part), quiet(` ${percent(share)} `)));
   const facts = [
     ["Moles", mix],
-    ["Nearest known", [searchLink(nearest), quiet(` at ${decimal(distance)}`)]],
+    ["Nearest known", make("span", {}, searchLink(nearest), quiet(` at ${decimal(distance)}`))],
     ["Above hull", energy !== null && `${decimal(energy)} eV/atom`],
-    ["Search for", [searchLink(text), " ", about.bundled && word === "computed" && projectLink(text)]],
+    [
+      "Search for",
+      [searchLink(text), " ", about.bundled && word === "computed" && projectLink(text)],
+    ],
   ];
-  return make("dl", {}, facts.filter(([, value]) => value).map(([name, value]) =>
-    make("div", {}, make("dt", {}, name), make("dd", { className: "links" }, value))));
+  return make(
+    "dl",
+    {},
+    facts
+      .filter(([, value]) => value)
+      .map(([name, value]) =>
+        make("div", {}, make("dt", {}, name), make("dd", { className: "links" }, value)),
+      ),
+  );
 }
 
 function save(system, parameters, format) {
@@ -151,7 +213,18 @@ form.onsubmit = () => {
   recommend();
 };
 form.top.max = about.limits.top;
-fill(root.querySelector(".examples"), EXAMPLES.map(([name, values]) => make(
-  "a", { href: addressOf("recommend", values.map((value) => [name, value])) },
-  formula(values.join("–").replaceAll(" ", "–")),
-)));
+fill(
+  root.querySelector(".examples"),
+  EXAMPLES.map(([name, values]) =>
+    make(
+      "a",
+      {
+        href: addressOf(
+          "recommend",
+          values.map((value) => [name, value]),
+        ),
+      },
+      formula(values.join("–").replaceAll(" ", "–")),
+    ),
+  ),
+);

@@ -8,13 +8,26 @@ import { decimal, formula, percent, sentence, spaceGroup, status } from "../nota
 import { flag, Task } from "../task.js";
 import { planOf } from "./plan.js";
 
-const EXAMPLES = ["Li6PS5Cl", "Li1.3Al0.3Ti1.7(PO4)3", "Ba0.6Sr0.4TiO3", "CuSO4·5H2O", "CoCrFeMnNi"];
+const EXAMPLES = [
+  "Li6PS5Cl",
+  "Li1.3Al0.3Ti1.7(PO4)3",
+  "Ba0.6Sr0.4TiO3",
+  "CuSO4·5H2O",
+  "CoCrFeMnNi",
+];
 const HEADINGS = [
-  ["#", "rank wide"], ["Formula"], ["Distance", "number"], ["Status"], ["Space group", "wide"],
-  ["Above hull, eV/atom", "number wide"], ["Entry", "links wide"],
+  ["#", "rank wide"],
+  ["Formula"],
+  ["Distance", "number"],
+  ["Status"],
+  ["Space group", "wide"],
+  ["Above hull, eV/atom", "number wide"],
+  ["Entry", "links wide"],
 ];
 const root = document.getElementById("search");
-const [form, empty, results, reading] = ["form", ".empty", ".results", "#reading"].map((part) => root.querySelector(part));
+const [form, empty, results, reading] = ["form", ".empty", ".results", "#reading"].map((part) =>
+  root.querySelector(part),
+);
 const task = new Task(root.querySelector(".state"), results);
 let opened = null; // The formula of the result whose plan is shown.
 let typing;
@@ -62,10 +75,19 @@ function search() {
 }
 
 function showReading({ formula: printed, fractions, notes }, text) {
-  const shares = Object.entries(fractions).map(([symbol, share]) => make("span", {}, symbol, " ", quiet(percent(share)), " "));
+  const shares = Object.entries(fractions).map(([symbol, share]) =>
+    make("span", {}, symbol, " ", quiet(percent(share)), " "),
+  );
   fill(
     reading,
-    make("p", {}, quiet("Read as "), make("strong", {}, formula(printed)), " ", make("span", { className: "fractions" }, shares)),
+    make(
+      "p",
+      {},
+      quiet("Read as "),
+      make("strong", {}, formula(printed)),
+      " ",
+      make("span", { className: "fractions" }, shares),
+    ),
     make("a", { href: addressOf("map", { q: text }) }, "Show on the map"),
     notes.map((note) => make("p", { className: "note" }, `${sentence(note)}.`)),
   );
@@ -73,10 +95,15 @@ function showReading({ formula: printed, fractions, notes }, text) {
 
 function fault(text, { message, position }) {
   const characters = [...text]; // The server counts code points.
-  const marked = position >= 0 && make(
-    "code", {}, characters.slice(0, position).join(""),
-    make("mark", {}, characters[position] ?? " "), characters.slice(position + 1).join(""),
-  );
+  const marked =
+    position >= 0 &&
+    make(
+      "code",
+      {},
+      characters.slice(0, position).join(""),
+      make("mark", {}, characters[position] ?? " "),
+      characters.slice(position + 1).join(""),
+    );
   return make("p", { className: "fault" }, marked, " ", sentence(message));
 }
 
@@ -86,10 +113,19 @@ function showResults({ reading, results: compounds }, text) {
   }
   const openers = new Map();
   const rows = compounds.map((compound) => {
-    const opener = make("button", { className: "opener", "aria-expanded": false }, formula(compound.formula));
+    const opener = make(
+      "button",
+      { className: "opener", "aria-expanded": false },
+      formula(compound.formula),
+    );
     const line = row(HEADINGS, [
-      compound.rank, opener, decimal(compound.distance), status(compound.status),
-      groupOf(compound), decimal(compound.e_above_hull), linksOf(compound, [compound.id]),
+      compound.rank,
+      opener,
+      decimal(compound.distance),
+      status(compound.status),
+      groupOf(compound),
+      decimal(compound.e_above_hull),
+      linksOf(compound, [compound.id]),
     ]);
     line.className = "opens";
     line.onclick = ({ target }) => {
@@ -121,7 +157,9 @@ function groupOf({ space_group: number }) {
 
 function linksOf({ source, formula: text, e_above_hull: energy }, ids) {
   const inProject = source === "Materials Project" || (about.bundled && energy !== null);
-  return [...ids.map((id) => entryLink(source, id)), inProject && projectLink(text)].flatMap((link) => [link, " "]);
+  return [...ids.map((id) => entryLink(source, id)), inProject && projectLink(text)].flatMap(
+    (link) => [link, " "],
+  );
 }
 
 function detail(query, compound) {
@@ -129,13 +167,24 @@ function detail(query, compound) {
     ["Entries", linksOf(compound, compound.ids.split("; "))],
     ["Source", !about.bundled && compound.source],
     ["Space group", groupOf(compound), "narrow"],
-    ["Above hull", compound.e_above_hull !== null && `${decimal(compound.e_above_hull)} eV/atom`, "narrow"],
+    [
+      "Above hull",
+      compound.e_above_hull !== null && `${decimal(compound.e_above_hull)} eV/atom`,
+      "narrow",
+    ],
     ["Note", compound.note],
     ["Search for", searchLink(compound.formula)],
   ];
-  const list = facts.filter(([, value]) => value).map(([name, value, className = ""]) =>
-    make("div", { className }, make("dt", {}, name), make("dd", { className: "links" }, value)));
-  const cell = make("td", { colSpan: HEADINGS.length }, planOf(query, compound.formula, make("dl", {}, list)));
+  const list = facts
+    .filter(([, value]) => value)
+    .map(([name, value, className = ""]) =>
+      make("div", { className }, make("dt", {}, name), make("dd", { className: "links" }, value)),
+    );
+  const cell = make(
+    "td",
+    { colSpan: HEADINGS.length },
+    planOf(query, compound.formula, make("dl", {}, list)),
+  );
   return make("tr", { className: "detail" }, cell);
 }
 
