@@ -84,3 +84,9 @@ def test_a_scheduler_that_does_not_answer_is_named(trained, monkeypatch):
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
         with pytest.raises(em.InputError, match=f"cannot reach a Dask scheduler at {address}"):
             trained.recommend(**QUESTION, scheduler=address)
+
+
+def test_a_worker_with_other_code_refuses_to_score(trained, monkeypatch):
+    monkeypatch.setattr("elemap.recommend.cache.code_version", lambda: "another")
+    with pytest.raises(em.InputError, match="another version of elemap"):
+        trained.recommend(**QUESTION)

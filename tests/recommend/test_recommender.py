@@ -186,3 +186,8 @@ def test_a_landscape_places_candidates_and_known_compounds(trained):
     np.testing.assert_allclose(mine.astype(float), [0.7, 0.2, 0.1])
     theirs = surveyed.known.set_index("formula").loc["Li3PS4", shares]
     np.testing.assert_allclose(theirs.astype(float), [0.75, 0, 0.25], atol=1e-12)
+
+
+def test_scores_of_compounds_with_carbon_and_hydrogen_are_disowned(trained, caplog):
+    trained.rank(["NaHCO3", "NaOH"])
+    assert "both C and H, so the scores of 1 such" in caplog.text

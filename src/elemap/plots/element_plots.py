@@ -30,7 +30,7 @@ def element_map(similarity: "ElementSimilarity") -> Figure:
     figure = new_figure(12, 10)
     plane, tree = figure.subplots(2, 1, height_ratios=(2.2, 1))
     points = table[["pc1", "pc2"]].to_numpy()
-    plane.scatter(*points.T, 14, c=colours)
+    plane.scatter(points[:, 0], points[:, 1], s=14, c=colours)
     first, second = similarity.explained
     plane.set(xlabel=f"PC1 ({first:.0%} of the variance)", ylabel=f"PC2 ({second:.0%})")
 

@@ -19,7 +19,7 @@ def family(systems: "Family") -> "Figure":
         mine = table[table["first"] == first]
         axes.hlines(range(len(seconds)), 0, 1, color="#CCCCCC", linewidth=0.6)
         lines = [seconds.index(second) for second in mine["second"]]
-        axes.scatter(mine["fraction"], lines, 26, marker="^", color=PALETTE[0], zorder=3)
+        axes.scatter(mine["fraction"], lines, s=26, marker="^", color=PALETTE[0], zorder=3)
         axes.set(xlim=(-0.05, 1.05), ylim=(len(seconds) - 0.4, -0.6))
         axes.set_xticks([0, 0.5, 1], ["0", "½", "1"])
         axes.set_title(subscripted(first), fontsize=10)

@@ -49,9 +49,8 @@ def landscape(surveyed: "Landscape", labelled: int = 8) -> Figure:
     ):
         if len(marks):
             size = 130 if marker == "s" else 48
-            axes.scatter(*marks.T, size, marker=marker, label=label, zorder=5, clip_on=False).set(
-                facecolor=face, edgecolor="black", linewidth=0.7
-            )
+            drawn = axes.scatter(marks[:, 0], marks[:, 1], s=size, marker=marker, label=label)
+            drawn.set(facecolor=face, edgecolor="black", linewidth=0.7, zorder=5, clip_on=False)
     if axes.get_legend_handles_labels()[0]:
         figure.legend(loc="outside lower center", ncols=3, frameon=False)
 
@@ -101,7 +100,7 @@ def _least_score(surveyed: "Landscape") -> float:
 def _line(axes: Axes, surveyed: "Landscape", points: NDArray[np.float64], least: float) -> None:
     first, second = map(subscripted, surveyed.end_members)
     axes.vlines(points[:, 0], least, points[:, 1], color=PALETTE[0], linewidth=0.8, alpha=0.6)
-    axes.scatter(*points.T, 22, color=PALETTE[0], zorder=3)
+    axes.scatter(points[:, 0], points[:, 1], s=22, color=PALETTE[0], zorder=3)
     axes.set(xlim=(0, 1), yscale="log", ylim=(least, least * 2 * 10**DECADES))
     axes.set(xlabel=f"mole fraction of {second}", ylabel="score")
     axes.set_xticks(np.linspace(0, 1, 6), [first, "0.2", "0.4", "0.6", "0.8", second])
@@ -122,12 +121,14 @@ def _triangle(
     for name, (x, y) in zip(surveyed.end_members, CORNERS, strict=True):
         level = y + (0.045 if y else -0.085)
         axes.text(x, level, subscripted(name), ha="center", va="center", fontsize=12)
-    axes.scatter(*positions(surveyed, rest).T, 1.2, color=GREY, alpha=0.5, linewidths=0)
+    x, y = positions(surveyed, rest).T
+    axes.scatter(x, y, s=1.2, color=GREY, alpha=0.5, linewidths=0)
     shown = shown[::-1]  # The best lie on top.
     norm = LogNorm(least, least * 10**DECADES)
     scores = shown["score"].to_numpy(float)
     sizes = 6 + 110 * np.log10(scores / least) ** 2 / DECADES**2
-    dots = axes.scatter(*positions(surveyed, shown).T, sizes, c=scores, cmap="plasma_r", norm=norm)
+    x, y = positions(surveyed, shown).T
+    dots = axes.scatter(x, y, s=sizes, c=scores, cmap="plasma_r", norm=norm)
     dots.set(linewidth=0, zorder=4)
     axes.figure.colorbar(dots, shrink=0.55, label="score", format=_DECIMALS)
     axes.set_title("mole fractions, in steps of 0.2", fontsize=8, color=GREY, y=-0.02)

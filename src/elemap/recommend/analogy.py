@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from elemap.chemistry.compositions import Compositions
 from elemap.chemistry.identity import composition_keys, distinct, locate
 from elemap.recommend.evidence import gather
-from elemap.recommend.features import features, swap_density
+from elemap.recommend.features import FLOORS, features, swap_density
 from elemap.recommend.known import Known
 from elemap.recommend.linear import fit_logistic
 from elemap.recommend.negatives import Sampler
@@ -24,6 +24,9 @@ DRAWS = 25
 LEAST_DRAWS = 20_000
 NEGATIVES_PER_HIDDEN = 6
 EASY_NEGATIVES_KEPT = 0.01
+# The network also learns its database's own habits. Giving the plain sum of analogues this share
+# of the log odds finds more of the compounds of other sources.
+ANALOGY_SHARE = 1 / 3
 
 
 class Examples(NamedTuple):
@@ -57,7 +60,20 @@ def fit_analogy(known: Known, seed: int) -> Network:
         range(len(RUNS) * FOLDS),
         "2/3 Hiding compounds",
     )
-    return pilot.averaged(map_with_progress(grow, range(len(RUNS)), "3/3 Learning"))
+    network = pilot.averaged(map_with_progress(grow, range(len(RUNS)), "3/3 Learning"))
+    return _blended(network, joined(parts[:FOLDS]))
+
+
+def _blended(network: Network, seen: Examples) -> Network:
+    """Mix in the sum of analogues, and set the intercept so that high scores are probabilities."""
+    linear = (1 - ANALOGY_SHARE) * network.linear
+    linear[list(FLOORS).index("ridge_all")] += ANALOGY_SHARE
+    mixed = network._replace(linear=linear, outer=(1 - ANALOGY_SHARE) * network.outer)
+    odds = mixed.log_odds(seen.features)
+    high = odds >= np.median(odds[seen.hidden])
+    no_features = np.empty((0, high.sum()), np.float32)
+    linear[-1] += fit_logistic(no_features, seen.hidden[high], (seen.offsets + odds)[high])[0]
+    return mixed._replace(linear=linear)
 
 
 def folds_of(known: Known, run: int, random: np.random.Generator) -> NDArray[np.int64]:

@@ -20,12 +20,13 @@ _CHEMISTRY = ("charges", "descriptors", "ions", "properties", "stoichiometry")
 
 def cache_path(kind: str, *settings: object) -> Path:
     """Return a file name that changes with `settings` and with the code and tables that score."""
-    digest = hashlib.sha256(repr((_version(), settings)).encode()).hexdigest()
+    digest = hashlib.sha256(repr((code_version(), settings)).encode()).hexdigest()
     return cache_folder() / kind / f"{digest[:24]}.npz"
 
 
 @cache
-def _version() -> str:
+def code_version() -> str:
+    """Return a digest of the code and the tables that scores depend on."""
     here = Path(__file__).parent
     files = [
         *sorted(here.glob("*.py")),
@@ -33,7 +34,7 @@ def _version() -> str:
         DATA / "element_properties.csv",
         DATA / "ions.csv",
     ]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+    return hashlib.sha256("".join(file.read_text("utf-8") for file in files).encode()).hexdigest()
 
 
 def load(path: Path) -> Arrays | None:

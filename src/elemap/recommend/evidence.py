@@ -59,7 +59,7 @@ def gather(known: Known) -> Evidence:
         sites=sites,
         owners=owners.astype(np.int32),
         similarity=similarity,
-        element_similarity=similarity[np.ix_(neutral, neutral, [0])][..., 0].copy(),
+        element_similarity=similarity[neutral[:, None], neutral, 0],
         element_pairs=_pair_counts(known.elements, present, CODES),
         species_pairs=_pair_counts(known.species, present, len(all_species().element)),
         habits=known.habits,

@@ -62,7 +62,7 @@ def counts(rows: Candidates, known: Evidence) -> Floats:
 def swap_density(table: Floats) -> NDArray[np.float64]:
     """Return, from `features`, how often swaps in all ordered compounds would give each row."""
     logs = table[:, list(FLOORS).index("swap_density")].astype(float)
-    return (np.exp(logs) - FLOORS["swap_density"]).clip(min=0)
+    return np.asarray(np.maximum(np.exp(logs) - FLOORS["swap_density"], 0))
 
 
 def _shape(batch: Compositions, charges: NDArray[np.int64], found: Assignment) -> Floats:

@@ -89,20 +89,18 @@ def _grow(
                 histogram[value] += my_tallies[place]
                 least, most = min(least, value), max(most, value)
             below, previous = 0, 0
-            for value in range(least, most + 1):
-                if histogram[value]:
+            for edge in range(least, most + 1):
+                if histogram[edge]:
                     if below:
                         above = total - below
                         purity = (below >> 32) ** 2 / (below & low_bits)
                         purity += (above >> 32) ** 2 / (above & low_bits)
                         if purity > best:
                             best, best_tally = purity, below
-                            nodes[node, 1], nodes[node, 2] = (
-                                order[drawn],
-                                (previous + value - 1) // 2,
-                            )
-                    below, previous = below + histogram[value], value
-                    histogram[value] = 0
+                            nodes[node, 1] = order[drawn]
+                            nodes[node, 2] = (previous + edge - 1) // 2
+                    below, previous = below + histogram[edge], edge
+                    histogram[edge] = 0
             tried += least < most
             if tried == tries:
                 break

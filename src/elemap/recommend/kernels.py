@@ -77,7 +77,8 @@ def bucket_of(key: Any) -> Any:
     return (key >> 45) + BUCKETS // 2
 
 
-_mix, _share_key, _ratio_key, _bucket_of = map(kernel, (mix, share_key, ratio_key, bucket_of))
+_mix, _share_key = kernel(mix), kernel(share_key)
+_ratio_key, _bucket_of = kernel(ratio_key), kernel(bucket_of)
 
 
 @kernel
@@ -400,7 +401,7 @@ def best_analogues(
         key = ARRANGED + _arrange(amounts, start, size, order)
         first, stop = _find(known.buckets, known.entries, key)
         for place in range(len(weights)):
-            weights[place] = 1e-3
+            weights[place] = 3e-4
         for place in range(first, stop):
             site_row, weight, changed = known.members[place], 1.0, 0
             for i in range(size):

@@ -49,9 +49,9 @@ class Known:
         whole, rows = whole[first], rows[first]
         if (count := int(ordered[rows].sum())) < LEAST_COMPOUNDS:
             raise InputError(
-                f"a model needs at least {LEAST_COMPOUNDS} experimental compounds without partial"
-                f" occupancy to learn from, and there are {count}. Add yours to the bundled ones:"
-                " see elemap db build --help."
+                f"a model needs at least {LEAST_COMPOUNDS} experimental compounds to learn from,"
+                f" and there are {count} without partial occupancy or both C and H. Add yours to"
+                " the bundled ones: elemap db build --with-bundled."
             )
         habits = learn_habits(whole[ordered[rows]])
         elements, amounts = (

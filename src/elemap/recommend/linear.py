@@ -51,7 +51,7 @@ def fit_logistic(
             step /= 2
             weights += step
             continue
-        least = loss
+        least = float(loss)
         gradient += ridge * np.append(weights[:-1], 0)
         step = np.linalg.solve(curvature + ridge * np.eye(len(weights)), gradient)
         weights -= step

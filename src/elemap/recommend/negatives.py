@@ -44,7 +44,7 @@ class Sampler:
         known, (swapped, same, replaced, free) = self._known, self._draws
         parents = random.choice(np.flatnonzero(known.ordered), swapped)
         neutral = all_species().first[:-1]
-        chances = self._evidence.similarity[np.ix_(neutral, neutral, [3])][..., 0].T.astype(float)
+        chances = self._evidence.similarity[neutral[:, None], neutral, 3].T.astype(float)
         # Row e of this running total lies between e and e + 1, so one search serves all rows.
         totals = (chances / chances.sum(axis=1, keepdims=True)).cumsum()
         old = known.elements[parents]

@@ -2,7 +2,7 @@
 
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Self
@@ -17,6 +17,7 @@ from elemap.database.refined import RefinedForms
 from elemap.recommend import cache
 from elemap.recommend.model import Model
 from elemap.recommend.spaces import Chunk, Space
+from elemap.runtime.errors import InputError
 from elemap.runtime.executors import Workers
 from elemap.runtime.progress import notes, progress
 
@@ -57,6 +58,7 @@ class Search:
     model: Model
     unwanted: RefinedForms
     top: int | None
+    version: str = field(default_factory=cache.code_version)
 
     def of_batch(self, batch: Compositions, floor: float = 0.0) -> Shortlist:
         fresh = batch[self.unwanted.locate(batch) < 0]
@@ -68,6 +70,10 @@ class Search:
         return Shortlist.empty().merged(found, self.top)
 
     def of_chunk(self, space: Space, chunk: Chunk, floor: float) -> Shortlist:
+        if self.version != cache.code_version():
+            raise InputError(
+                "a worker has another version of elemap. Install this one on them all."
+            )
         best = Shortlist.empty()
         for batch in space.candidates(chunk):
             best = best.merged(self.of_batch(batch, max(floor, best.floor(self.top))), self.top)

@@ -6,12 +6,13 @@ from numpy.typing import NDArray
 
 from elemap.chemistry.charges import all_species, assign
 from elemap.chemistry.compositions import Compositions
-from elemap.chemistry.elements import SYMBOLS
+from elemap.chemistry.elements import SYMBOLS, element_numbers
 from elemap.chemistry.stoichiometry import reduced
 from elemap.database.database import Database
 from elemap.recommend.features import candidates_of
 from elemap.recommend.kernels import Evidence, best_analogues
 from elemap.recommend.known import SLOTS, TOLERANCE
+from elemap.runtime.progress import notes
 
 SHOWN_ANALOGUES = 3
 
@@ -24,6 +25,11 @@ def explained(
     scored_as: Compositions | None = None,
 ) -> pd.DataFrame:
     """Return the table of results for `batch`, which is in order of rank."""
+    if organic := np.count_nonzero(batch.count(element_numbers("C H")) == 2):
+        notes.warning(
+            f"No model learns from compounds with both C and H, so the scores of {organic:,} such"
+            " rows are too low."
+        )
     listed = database.compounds_at(database.locate_refined(batch), ["status", "e_above_hull"])
     distances, rows = database.nearest(batch, 1, rows=evidence.rows)
     columns = {

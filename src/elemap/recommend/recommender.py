@@ -67,7 +67,7 @@ class Recommender:
         """
         database = Database.bundled() if database is None else database
         visible = ~np.isin(np.arange(len(database)), np.fromiter(hide, np.int64))
-        digest = hashlib.sha256(visible).hexdigest()
+        digest = hashlib.sha256(visible.tobytes()).hexdigest()
         path = cache.cache_path("models", database.fingerprint, digest, repr(self), self.ions)
         if arrays := cache.load(path):
             self._fitted = Model.from_arrays(self.model, arrays)

@@ -24,7 +24,7 @@ class Trees(NamedTuple):
 
 def join(parts: Sequence[Trees], weight: float = 1.0) -> Trees:
     """Return the trees of all `parts`, with their answers multiplied by `weight`."""
-    parts = [*parts, Trees(*(np.empty(0, np.uint32),) * 3, np.empty(0))]  # type: ignore[call-arg]
+    parts = [*parts, Trees(*(np.empty(0, np.uint32),) * 3, np.empty(0))]
     starts = np.cumsum([0, *(len(part.left) for part in parts)]).astype(np.uint32)
     roots = np.concatenate([p.roots + n for p, n in zip(parts, starts, strict=False)])
     left = np.concatenate([p.left + n * (p.left > 0) for p, n in zip(parts, starts, strict=False)])
