@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from elemap.recommend.family import family as family
     from elemap.recommend.recommender import Recommender as Recommender
     from elemap.runtime.errors import InputError as InputError
+    from elemap.stability.checker import Stability as Stability
 else:
     __getattr__, __dir__, __all__ = lazy_names(
         __name__,
@@ -46,6 +47,7 @@ else:
             "InputError": "runtime.errors",
             "Map": "maps.map",
             "Recommender": "recommend.recommender",
+            "Stability": "stability.checker",
             "cdist": "metric.matrix",
             "describe": "chemistry.descriptors",
             "distance": "metric.pair",

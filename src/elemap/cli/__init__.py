@@ -16,6 +16,7 @@ from elemap.cli import (
     recommend,
     search,
     serve,
+    stability,
 )
 from elemap.cli.map import map_command
 from elemap.cli.results import INCOMPLETE
@@ -68,6 +69,7 @@ for command in (
     match.match,
     map_command,
     recommend.recommend,
+    stability.stability,
     evaluate.evaluate,
     distance.distance,
     matrix.matrix,

@@ -13,6 +13,7 @@ from elemap.runtime.progress import notes
 
 if TYPE_CHECKING:
     from elemap.chemistry.composition import Composition
+    from elemap.chemistry.compositions import Compositions
     from elemap.database.database import Database
     from elemap.files.formulas import FormulaTable
     from elemap.metric.base import Metric
@@ -155,6 +156,15 @@ def typed_formula(text: str, parsing: dict[str, Any]) -> "Composition":
     for note in composition.notes:
         notes.info("%s: %s", text, note)
     return composition
+
+
+def typed_formulas(texts: tuple[str, ...], reading: dict[str, Any]) -> "Compositions":
+    """Read several, labelled as typed. `reading` may hold the options for tables too."""
+    from elemap.chemistry.compositions import Compositions
+
+    parsing = {key: value for key, value in reading.items() if key not in ("column", "sheet")}
+    batch = Compositions([typed_formula(text, parsing) for text in texts])
+    return Compositions.from_arrays(batch.elements, batch.amounts, batch.offsets, texts)
 
 
 def _reading(

@@ -11,6 +11,7 @@ __getattr__, __dir__, __all__ = lazy_names(
         "discovery_curves": "plots.discovery_plot",
         "element_map": "plots.element_plots",
         "family": "plots.family_plot",
+        "hull": "plots.hull_plot",
         "landscape": "plots.landscape_plot",
         "map": "plots.map_plot",
         "map_page": "plots.map_html",

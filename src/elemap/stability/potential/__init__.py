@@ -1,0 +1,1 @@
+"""The default potential, SevenNet-l3i5: its published weights, run by kernels for small cells."""

@@ -1,0 +1,227 @@
+"""Finds a compound's lowest structure, in stages that drop the poor ones early."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from elemap.stability.cells import Cell
+from elemap.stability.compounds import Compound
+from elemap.stability.models import Model
+from elemap.stability.names import MAX_ATOMS
+from elemap.stability.relaxation import Relaxed, relax
+from elemap.stability.structures.entries import Start
+from elemap.stability.structures.generation import COMMON_GROUPS, generate
+from elemap.stability.structures.library import Library
+from elemap.stability.symmetry import primitive
+from elemap.stability.tasks import Runner, Task
+
+GENERATED = "generated"
+
+
+class Stage(NamedTuple):
+    """The best `share` of all starts, and at least `least`, get this many more steps."""
+
+    steps: int
+    share: float
+    least: int
+
+
+class Recipe(NamedTuple):
+    stages: tuple[Stage, ...]
+    batches: int  # Of generated cells, where there is no prototype.
+    shaken: int  # How many of the best are relaxed again without symmetry.
+
+
+STEP_LIMIT = 150
+STAGED = Recipe(
+    (Stage(1, 1, 0), Stage(4, 0.35, 40), Stage(6, 0.07, 12), Stage(STEP_LIMIT, 0, 4)),
+    batches=8,
+    shaken=2,
+)
+FULL = STAGED._replace(stages=(Stage(STEP_LIMIT, 1, 0),))
+# For each so many prototypes, one batch fewer is generated.
+PROTOTYPES_PER_BATCH = 40
+KEPT = 5  # Structures of each compound.
+
+
+class Structure(NamedTuple):
+    prototype: str
+    own: bool
+    relaxed: Relaxed
+
+
+@dataclass
+class Found:
+    """A compound's distinct structures, lowest first, and an account of the search."""
+
+    structures: list[Structure] = field(default_factory=list)
+    tried: int = 0
+    calls: int = 0  # Of a model, each weighted by its cell's atoms.
+    lost: Counter[str] = field(default_factory=Counter)  # Relaxations, by what went wrong.
+
+    def stored(self) -> dict[str, Any]:
+        structures = [[s.prototype, s.own, _stored(s.relaxed)] for s in self.structures]
+        error = any(why != "collapsed" for why in self.lost)
+        return vars(self) | {"structures": structures, "error": error}
+
+    @classmethod
+    def restored(cls, stored: dict[str, Any]) -> "Found":
+        structures = [Structure(name, own, _restored(r)) for name, own, r in stored["structures"]]
+        return cls(structures, stored["tried"], stored["calls"], Counter(stored["lost"]))
+
+
+class Wanted(NamedTuple):
+    """A compound to search for.
+
+    `groups` are space groups that its ground state is listed with. If the library has such a
+    structure of it, no other is tried. With `borrowed_only`, its own structures are left out.
+    """
+
+    compound: Compound
+    groups: tuple[int, ...] = ()
+    borrowed_only: bool = False
+
+
+@dataclass
+class Search:
+    """`screen` goes through the stages. If `model` is another, it then relaxes the best few."""
+
+    library: Library
+    screen: Model
+    model: Model
+    runner: Runner
+    recipe: Recipe = STAGED
+    refined: int = 2
+
+    def find(self, wanted: Sequence[Wanted]) -> list[Found]:
+        """Search for all together, so that each stage has enough tasks for every core."""
+        key = self.screen.key
+        keys = [key and ["search", key, self.library.digest, self.recipe, w] for w in wanted]
+        kept = [self.runner.recall(key) for key in keys]
+        found = [Found() if stored is None else Found.restored(stored) for stored in kept]
+        left = [place for place, stored in enumerate(kept) if stored is None]
+        self._screen([wanted[place] for place in left], [found[place] for place in left])
+        for place in left:
+            self.runner.keep(keys[place], found[place].stored())
+        if self.model is not self.screen:
+            for each in found:
+                each.structures = [_afresh(s, s.relaxed.cell) for s in each.structures]
+                del each.structures[self.refined :]
+            self._advance(found, self.model, STEP_LIMIT, self.model.name)
+        return found
+
+    def starts(self, wanted: Sequence[Wanted]) -> list[list[Start]]:
+        """Return each compound's own, borrowed and generated structures."""
+        starts: list[list[Start]] = []
+        tasks, places = [], []
+        for compound, groups, borrowed_only in wanted:
+            own = [] if borrowed_only else self.library.own(compound)
+            listed = [prototype for prototype in own if prototype.group in groups]
+            starts.append([Start(p.name, p.cell, own=True) for p in listed or own])
+            if listed or compound.atoms > MAX_ATOMS:
+                continue
+            starts[-1] += self.library.substituted(compound)
+            for seed in range(self.recipe.batches - len(starts[-1]) // PROTOTYPES_PER_BATCH):
+                arguments = compound, groups if groups and seed % 2 == 0 else COMMON_GROUPS, seed
+                tasks.append(Task([GENERATED, arguments], _generate, arguments))
+                places.append(len(starts) - 1)
+        for place, cells in zip(places, self.runner.run(tasks, "generating"), strict=True):
+            starts[place] += [Start(GENERATED, Cell.of(*cell)) for cell in cells]
+        return starts
+
+    def _screen(self, wanted: list[Wanted], found: list[Found]) -> None:
+        for each, starts in zip(found, self.starts(wanted), strict=True):
+            each.tried = len(starts)
+            each.structures = [Structure(s.prototype, s.own, _unrelaxed(s.cell)) for s in starts]
+        for number, stage in enumerate(self.recipe.stages, 1):
+            for each in found:
+                count = max(stage.least, math.ceil(stage.share * each.tried))
+                done = [s for s in each.structures[count:] if s.relaxed.state == "converged"]
+                each.structures[count:] = done
+            ahead = number < len(self.recipe.stages)
+            self._advance(found, self.screen, stage.steps, f"stage {number}", ahead)
+        # Symmetry can hold a cell on a saddle point, as it does an untilted perovskite.
+        for each in found:
+            best = each.structures[: self.recipe.shaken]
+            small = [s for s in best if len(s.relaxed.cell.numbers) <= MAX_ATOMS]
+            each.structures += [_afresh(s, _shaken(s.relaxed.cell)) for s in small]
+        self._advance(found, self.screen, STEP_LIMIT // 2, "shaking")
+        for each in found:
+            del each.structures[KEPT:]
+
+    def _advance(
+        self, found: list[Found], model: Model, steps: int, title: str, ahead: bool = False
+    ) -> None:
+        """Relax what has not converged. Then drop failures and copies, and sort by energy."""
+        moving = [
+            (each, place, structure)
+            for each in found
+            for place, structure in enumerate(each.structures)
+            if structure.relaxed.state == "unconverged" and structure.relaxed.steps < STEP_LIMIT
+        ]
+        tasks = []
+        for _, _, structure in moving:
+            cell = structure.relaxed.cell.listed()
+            key = model.key and ["relax", model.key, steps, ahead, cell]
+            tasks.append(Task(key, _relax, (cell, model, steps, ahead)))
+        results = self.runner.run(tasks, title, here=not model.portable)
+        for (each, place, structure), stored in zip(moving, results, strict=True):
+            relaxed = _restored(stored)
+            each.structures[place] = structure._replace(relaxed=relaxed)
+            each.calls += relaxed.steps * len(relaxed.cell.numbers)
+            if not math.isfinite(relaxed.energy):
+                each.lost[relaxed.reason or relaxed.state] += 1
+        for each in found:
+            each.structures = _distinct(each.structures)
+
+
+def _distinct(structures: list[Structure]) -> list[Structure]:
+    """Of structures that relaxed to the same, keep the first: own before borrowed and shaken."""
+    kept: list[tuple[float, float, Structure]] = []
+    for structure in structures:
+        energy, volume = structure.relaxed.energy, structure.relaxed.cell.volume
+        if math.isfinite(energy) and not any(
+            abs(energy - other) < 3e-4 and abs(volume / size - 1) < 0.01 for other, size, _ in kept
+        ):
+            kept.append((energy, volume, structure))
+    return [structure for *_, structure in sorted(kept, key=lambda row: row[0])]
+
+
+def _unrelaxed(cell: Cell) -> Relaxed:
+    return Relaxed(cell, np.inf, "unconverged", 0)
+
+
+def _afresh(structure: Structure, cell: Cell) -> Structure:
+    return structure._replace(relaxed=_unrelaxed(primitive(cell)))
+
+
+def _shaken(cell: Cell) -> Cell:
+    chance = np.random.default_rng(0)
+    lattice = cell.lattice @ (np.eye(3) + chance.normal(0, 0.015, (3, 3)))
+    moves = chance.normal(0, 0.08, cell.positions.shape) @ np.linalg.inv(lattice)
+    return Cell(lattice, cell.positions + moves, cell.numbers)
+
+
+def _generate(compound: Compound, groups: tuple[int, ...], seed: int) -> list[Any]:
+    return [cell.listed() for cell in generate(compound, groups, seed)]
+
+
+def _relax(listed: list[Any], model: Model, steps: int, ahead: bool) -> dict[str, Any]:
+    cell = Cell.of(*listed)
+    try:
+        return _stored(relax(cell, model.surface_of, steps, ahead))
+    except Exception as error:  # A calculator may raise anything, and one cell must not end a run.
+        reason = " ".join(f"{type(error).__name__}: {error}".split())[:200]
+        return _stored(Relaxed(cell, np.inf, "failed", 0, reason=reason))
+
+
+def _stored(relaxed: Relaxed) -> dict[str, Any]:
+    return relaxed._asdict() | {"cell": relaxed.cell.listed(), "error": relaxed.state == "failed"}
+
+
+def _restored(stored: dict[str, Any]) -> Relaxed:
+    return Relaxed(Cell.of(*stored["cell"]), *(stored[name] for name in Relaxed._fields[1:]))

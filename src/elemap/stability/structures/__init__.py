@@ -1,0 +1,1 @@
+"""Where starting structures come from: prototypes, the user's library and generated cells."""
