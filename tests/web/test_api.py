@@ -53,6 +53,20 @@ def test_search_says_how_it_read_the_formula(client):
     assert "water of hydration" in reading["notes"][0]
 
 
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("Fe0.5O", "Fe0.5O"),
+        ("Ca(OH)2", "CaO2H2"),
+        ("D2O", "H2O"),
+        ("Fe₂O₃", "Fe2O3"),
+        ("2MgO", "Mg2O2"),
+    ],
+)
+def test_the_reading_spells_out_each_element_once(client, typed, shown):
+    assert client.get("/api/search", params={"q": typed}).json()["reading"]["formula"] == shown
+
+
 def test_filters_that_nothing_passes_give_no_results(client):
     assert client.get("/api/search?q=NaCl&include=U").json()["results"] == []
 

@@ -8,7 +8,7 @@ from fastapi import FastAPI
 
 from elemap.database.database import Database
 from elemap.web.guard import Guard
-from elemap.web.refusals import Problem, answer_refusals
+from elemap.web.refusals import answer_refusals
 from elemap.web.routes import about, map, match, pages, recommend, search
 from elemap.web.site import Site
 
@@ -33,11 +33,11 @@ def create_app(database: Database, host_names: Iterable[str] = ()) -> FastAPI:
         # FastAPI's own documentation pages load their scripts from the internet.
         docs_url=None,
         redoc_url=None,
-        responses={"4XX": {"model": Problem, "description": "A refusal."}},
     )
     app.state.site = site
     for group in (search, match, recommend, map, about):
-        app.include_router(group.router)
+        # `include_router` would add a tenth to the time of a search.
+        app.router.routes += group.router.routes
     pages.add_pages(app)
     answer_refusals(app)
     app.add_middleware(Guard, names=host_names)

@@ -1,5 +1,6 @@
 """Reads the formulas and elements that are typed into the page."""
 
+import re
 from typing import Annotated
 
 from pydantic import BaseModel, Field
@@ -12,6 +13,7 @@ from elemap.web.limits import LIMITS
 from elemap.web.refusals import Refused
 
 Typed = Annotated[str, Field(max_length=LIMITS.formula_characters)]
+_AMOUNT = re.compile(r"(?<=[A-Za-z])[0-9]+(?:\.[0-9]+)?")
 
 
 class Reading(BaseModel):
@@ -22,10 +24,11 @@ class Reading(BaseModel):
     notes: tuple[str, ...] = Field(description="The conventions that the reading relied on.")
 
 
-def reading_of(composition: Composition) -> Reading:
-    return Reading(
-        formula=composition.formula, fractions=composition.fractions, notes=composition.notes
-    )
+def reading_of(composition: Composition, text: str) -> Reading:
+    # Text that states each element once, with no more than its amount, needs no printing.
+    is_spelled_out = _AMOUNT.sub("", text) == "".join(composition) and not composition.notes
+    formula = text if is_spelled_out else composition.formula
+    return Reading(formula=formula, fractions=composition.fractions, notes=composition.notes)
 
 
 def typed_formula(text: str, field: str) -> Composition:

@@ -40,6 +40,10 @@ class Problem(BaseModel):
     )
 
 
+# For a router's `responses`.
+REFUSALS: dict[int | str, dict[str, Any]] = {"4XX": {"model": Problem, "description": "A refusal."}}
+
+
 class Refused(InputError):
     """A request that gets no answer, with its HTTP status and any other fields of `Problem`."""
 

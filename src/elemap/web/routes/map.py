@@ -15,11 +15,11 @@ from elemap.maps.entries import table_entries
 from elemap.metric.catalog import DEFAULT_METRIC, as_metric
 from elemap.web.formulas import Reading, Typed, reading_of, typed_formula
 from elemap.web.limits import LIMITS
-from elemap.web.refusals import Refused, reworded
+from elemap.web.refusals import REFUSALS, Refused, reworded
 from elemap.web.site import site_of, worker_for
 from elemap.web.uploads import BODY, Layout, Place, read_upload, receive_upload
 
-router = APIRouter()
+router = APIRouter(responses=REFUSALS)
 # The map's code is inline and needs `eval`. So it gets an origin of its own, and no network.
 PAGE_POLICY = (
     "sandbox allow-scripts allow-downloads; default-src 'none'; img-src data:; style-src"
@@ -28,7 +28,7 @@ PAGE_POLICY = (
 
 
 class Marking(BaseModel, extra="forbid"):
-    q: Typed | None = Field(default=None, description="A formula to place.")
+    q: Typed = Field(default="", description="A formula to place.")
 
 
 class Point(BaseModel):
@@ -53,14 +53,14 @@ class Samples(BaseModel):
 @router.post("/api/map")
 async def mark(request: Request, asked: Annotated[Marking, Query()]) -> Marked:
     """Lay the database out, if that is still to do, for `/map/page`. Give a formula's place."""
-    query = None if asked.q is None else typed_formula(asked.q, "q")
+    query = typed_formula(asked.q, "q") if asked.q else None
     site, worker = site_of(request), worker_for(request, "map")
     if site.map_page is None:
         site.map_page = await worker.run(request, _page)
     if query is None:
         return Marked()
     (point,) = await worker.run(request, _place, [query])
-    return Marked(reading=reading_of(query), point=point)
+    return Marked(reading=reading_of(query, asked.q), point=point)
 
 
 @router.post("/api/map/samples", openapi_extra=BODY)

@@ -11,11 +11,11 @@ from elemap.files.formulas import FormulaTable
 from elemap.files.serialise import as_text, columns_of
 from elemap.web.downloads import Format, sent, table_bytes, with_nulls
 from elemap.web.limits import LIMITS
-from elemap.web.refusals import reworded
+from elemap.web.refusals import REFUSALS, reworded
 from elemap.web.site import worker_for
 from elemap.web.uploads import BODY, Layout, Place, read_upload, receive_upload
 
-router = APIRouter()
+router = APIRouter(responses=REFUSALS)
 ADDED = [
     *("match", "match_distance", "match_kind", "match_status", "match_id"),
     *("runner_up", "runner_up_distance", "match_note"),

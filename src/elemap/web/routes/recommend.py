@@ -20,13 +20,13 @@ from elemap.web.downloads import Format, sent, svg_of, table_bytes, with_nulls
 from elemap.web.formulas import Typed, typed_elements, typed_formula
 from elemap.web.limits import LIMITS
 from elemap.web.notes import gathered_notes
-from elemap.web.refusals import Refused
+from elemap.web.refusals import REFUSALS, Refused
 from elemap.web.site import worker_for
 
 if TYPE_CHECKING:
     from elemap.recommend.questions import Question
 
-router = APIRouter()
+router = APIRouter(responses=REFUSALS)
 
 
 class Asked(BaseModel, extra="forbid"):

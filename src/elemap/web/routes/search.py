@@ -1,10 +1,12 @@
 """The compounds closest to a formula, and the transport plan behind each distance."""
 
-from typing import Annotated, Literal
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any, Literal
 from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
 from pydantic import BaseModel, Field, ValidationError
 
 import elemap as em
@@ -14,9 +16,10 @@ from elemap.web.downloads import sent, svg_of
 from elemap.web.finder import Terms
 from elemap.web.formulas import Reading, Typed, reading_of, typed_elements, typed_formula
 from elemap.web.limits import LIMITS
+from elemap.web.refusals import REFUSALS
 from elemap.web.site import site_of, worker_for
 
-router = APIRouter()
+router = APIRouter(responses=REFUSALS)
 
 
 class Search(BaseModel, extra="forbid"):
@@ -75,14 +78,13 @@ class Figure(BaseModel):
     svg: str
 
 
-# FastAPI would take longer to check these parameters than the search takes, so `search` does it.
-_PARAMETERS = [
-    {"name": name, "in": "query", "required": "default" not in schema, "schema": schema}
-    for name, schema in Search.model_json_schema()["properties"].items()
-]
+class _Direct(APIRoute):
+    """Hands `search` the bare request: FastAPI's own reading of it takes longer than a search."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        return self.endpoint
 
 
-@router.get("/api/search", response_model=Found, openapi_extra={"parameters": _PARAMETERS})
 async def search(request: Request) -> Response:
     """How a formula is read, and the known compounds closest to it."""
     pairs = parse_qsl(request.scope["query_string"].decode("latin-1"), keep_blank_values=True)
@@ -96,8 +98,22 @@ async def search(request: Request) -> Response:
             typed_elements(symbols, field)
     terms = Terms(asked.k, asked.include, asked.exclude, asked.elements, asked.experimental)
     results = await site_of(request).finder.find(query, terms)
-    reading = reading_of(query).model_dump_json().encode()
+    reading = reading_of(query, asked.q).model_dump_json().encode()
     return sent(b'{"reading": %b, "results": [%b]}' % (reading, results))
+
+
+router.add_api_route(
+    "/api/search",
+    search,
+    response_model=Found,
+    route_class_override=_Direct,
+    openapi_extra={
+        "parameters": [
+            {"name": name, "in": "query", "required": "default" not in schema, "schema": schema}
+            for name, schema in Search.model_json_schema()["properties"].items()
+        ]
+    },
+)
 
 
 @router.get("/api/explain")
