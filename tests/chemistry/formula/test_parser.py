@@ -210,3 +210,9 @@ def test_text_past_a_limit_is_refused_in_one_short_line(text, cause):
 def test_text_at_the_limits_is_read():
     assert em.parse("NaCl" * 1000) == {"Na": 1000, "Cl": 1000}
     assert em.parse("(" * 16 + "NaCl" + ")2" * 16) == {"Na": 2**16, "Cl": 2**16}
+
+
+def test_an_option_settles_a_site_that_is_written_without_commas():
+    shared = em.parse("(MgCoNiCuZn)O", percent_groups="share")
+    assert dict(shared) == {"Mg": 0.2, "Co": 0.2, "Ni": 0.2, "Cu": 0.2, "Zn": 0.2, "O": 1}
+    assert dict(em.parse("(BiSb)2Te3", percent_groups="multiply")) == {"Bi": 2, "Sb": 2, "Te": 3}

@@ -22,6 +22,7 @@ from elemap.chemistry.formula.scanner import scan
 WORDS = """
     H H O O O O C N S I V B P F Y K U W Li Na Ca Fe Co Cu Si Cl Se Te Al Ti Zr Mg Ni Po No Ac Pr Cn
     Pt B2 H2O2 H2O H2O H20 OH NH3 CO2 CO3 CN PO4 CH3OH C2H5OH Y2O3 CaO KNN AlON CaCo3 Ti64 OO VI D
+    BaSr KV
 """
 AMOUNTS = """
     1 1 2 2 2 3 3 4 5 10 12 20 25 45 50 50 75 80 90 94 98 99 100 199 203 0 02 0.0 0.1 0.1 0.2 0.5

@@ -71,11 +71,9 @@ def unknown_word(text: str, word: str, start: int) -> Refusal:
         reason = "T is not an element. For tritium add --tritium, or in Python tritium=True."
     else:
         reason = f"{word} is not an element."
-    return UnknownWord(
-        reason,
-        start,
-        maybe_case=not (organic or placeholder or len(word) > 6 or (word == "T" and not capitals)),
-    )
+    prose = len(word) > (2 if word.islower() else 6)
+    tritium = word == "T" and not capitals
+    return UnknownWord(reason, start, maybe_case=not (organic or placeholder or prose or tritium))
 
 
 def _covering(pattern: re.Pattern[str], text: str, start: int, end: int) -> str:

@@ -1,24 +1,20 @@
 """Refuses runs of elements that fit the grammar, but which a chemist could read another way."""
 
 import re
-from fractions import Fraction
 from itertools import pairwise
 
 from elemap.chemistry.formula.errors import Refusal
 from elemap.chemistry.formula.markup import VACANCY, unfenced
-from elemap.chemistry.formula.options import PercentGroups
 from elemap.chemistry.formula.quick import WHOLE_LIMIT
-from elemap.chemistry.formula.source import Source
-from elemap.chemistry.formula.tree import ANIONS, NONMETALS, Part, Unit, is_hundred
+from elemap.chemistry.formula.tree import ANIONS, NONMETALS, Part, Unit
 
 _LIGANDS = frozenset(("O", "F", "Cl", "Br", "H", VACANCY))
 _LIGAND_WORD = re.compile(r"(?:F|Cl|Br|I|O|OH)[0-9.]*")
 _SMALL_GROUP = re.compile("O[HDF]|SH|C[NO]|NO|[SO]CN|NC[SO]|H?COO")
-_STAND_APART = NONMETALS - {"H"} | {"Pt", "Pd", "Au", "Ru", "Rh", "Ir"}
+_ACRONYM = re.compile("[A-Z]{2,}s?")
+_STAND_APART = NONMETALS - {"H"} | {"Pt", "Pd", "Au", "Ru", "Rh", "Ir", "Ag", "Cu", "Ni"}
 _IN_OXOANIONS = NONMETALS | {"Si", "Ge", "V", "Mo", "W", VACANCY}
 _ADDITIVE = re.compile("(?:Y|Sc|La|Gd|Sm|Yb|Al|Cr|Fe)2O3|(?:Mg|Ca|Sr|Ba|Zn|Ni)O")
-# More atoms than this in a bracket are themselves percentages, as in (Ge20Se80).
-_LARGEST_COMPOUND = 30
 _SOLVENT = re.compile(r"(?<![A-Za-z)\]]0)\.[0-9]+(?:NH3|H2O2|CO2|CH3OH|C2H5OH)$")
 _PHASE_CODE = re.compile("(?:Bi|Tl|Hg|Y|La|Nd|Sm|Gd|Ba|Sr|Ca|Ru)[1-4]{3,4}")
 _FRACTION = re.compile("[0-9]+/[0-9]+")
@@ -47,45 +43,6 @@ def check(part: Part) -> None:
         )
 
 
-def settle_percent_groups(part: Part, choice: PercentGroups | None, source: Source) -> None:
-    """Decide what the 94 of (CoCrFeNi)94Ti2Al4 counts: atoms of the group, or whole groups."""
-    groups = [unit for unit in part.units if not unit.symbol and unit.written and unit.amount]
-    if not groups or choice == "multiply":
-        return
-    total = sum(unit.amount for unit in part.units)
-    if total == 1 and len(groups) < len(part.units):
-        # Fractions say the same of an alloy, as in (CoCrFeNi)0.9Al0.1.
-        groups = [group for group in groups if not group.content.keys() & ANIONS]
-    elif not is_hundred(total):
-        return
-    elif all(map(_is_compound, part.units)):
-        source.note("each bracket is read as a compound, and its number as mole percent")
-        return
-    elif sum("O" in unit.content for unit in part.units) > 1:
-        # The numbers of a mineral, such as Ca12Al2Si18O33(OH)36, can total 100 by chance.
-        groups = [group for group in groups if not _is_compound(group)]
-    for group in groups:
-        atoms = sum(group.content.values())
-        if not atoms or is_hundred(100 * atoms):
-            continue
-        if choice == "share":
-            group.amount = Fraction(group.amount, atoms)
-        elif group.amount != total:
-            raise Refusal(
-                f"{unfenced(group.written)} could be the bracket's share of all atoms, or multiply "
-                "each element in it. Add --percent-groups share or multiply, or in Python "
-                'percent_groups="share" or "multiply".',
-                group.written_at,
-            )
-
-
-def _is_compound(unit: Unit) -> bool:
-    atoms = sum(unit.content.values())
-    return (
-        not unit.symbol and 2 <= atoms <= _LARGEST_COMPOUND and not ANIONS.isdisjoint(unit.content)
-    )
-
-
 def _check_last_number(part: Part) -> None:
     """Refuse Bi2212, ZnO500, Ni80/20 and CuSO45H2O, whose numbers are not just amounts."""
     *others, last = part.units
@@ -93,6 +50,13 @@ def _check_last_number(part: Part) -> None:
         *others, last = others  # A unit of temperature, perhaps.
     if not others and _PHASE_CODE.fullmatch(part.text):
         reason = "the number looks like the code of a phase. Write the formula in full."
+    elif (
+        last.written.isdigit()
+        and last.amount >= 100
+        and not any(unit.written for unit in others)
+        and (part.text.endswith(" " + last.written) or (not others and last.amount >= WHOLE_LIMIT))
+    ):
+        reason = f"the number looks like a label, a grade or a face. If not, write {last.amount}.0."
     elif "/" in last.written and re.fullmatch("[0-9]{2}/[0-9]{1,2}", last.written):
         if sum(map(int, last.written.split("/"))) != 100:
             return
@@ -112,15 +76,18 @@ def _check_last_number(part: Part) -> None:
 
 
 def _check_spaces(units: list[Unit]) -> None:
-    """Refuse `NaCl KCl`, `TiO2 P25` and `Pt Al2O3`, where a space parts two things."""
+    """Refuse `NaCl KCl`, `TiAl SPS` and `Pt Al2O3`, where a space parts two things."""
     words: list[list[Unit]] = [[]]
     for unit in units:
         if unit.first.spaced and words[-1]:
             words.append([])
         words[-1].append(unit)
     for left, right in pairwise(words):
-        if len(left) > 1:
-            parts = _follows_compound(left, right)
+        text = "".join(unit.text + unit.written for unit in right)
+        if right is words[-1] and _ACRONYM.fullmatch(text) and not _SMALL_GROUP.fullmatch(text):
+            parts = True
+        elif len(left) > 1:
+            parts = _follows_compound(left, right, text)
         else:
             parts = len(words) == 2 and len(right) > 1 and _follows_element(left[0], right)
         if parts and right[0].symbol:
@@ -131,7 +98,7 @@ def _check_spaces(units: list[Unit]) -> None:
             )
 
 
-def _follows_compound(left: list[Unit], right: list[Unit]) -> bool:
+def _follows_compound(left: list[Unit], right: list[Unit], text: str) -> bool:
     """Tell whether `left` may be a whole compound, of which `right` is not plainly the rest."""
     end, symbol = left[-1], right[0].symbol
     if not end.content.keys() & NONMETALS - {"B"}:
@@ -141,16 +108,12 @@ def _follows_compound(left: list[Unit], right: list[Unit]) -> bool:
         return False
     if end.symbol in ("P", "As") and len(right) == 1 and symbol in ("S", "Se"):
         return False
-    text = "".join(unit.text + unit.written for unit in right)
     dopant = end.symbol == "O" and text == symbol
     return dopant or not _LIGAND_WORD.fullmatch(text) or any(u.symbol == symbol for u in left)
 
 
 def _follows_element(element: Unit, right: list[Unit]) -> bool:
-    """Tell whether `element` may be a phase label, a dopant or a catalyst, or `right` a label."""
-    text = "".join(unit.text + unit.written for unit in right)
-    if text.isalpha() and text.isupper():
-        return not _SMALL_GROUP.fullmatch(text)
+    """Tell whether `element` may be a phase label, a dopant or a catalyst."""
     again = any(unit.symbol == element.symbol for unit in right)
     return right[0].symbol not in NONMETALS and (again or element.symbol in _STAND_APART)
 

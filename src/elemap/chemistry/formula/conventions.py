@@ -1,13 +1,14 @@
 """Customs of writing that are settled before the grammar sees the text. Each leaves a note."""
 
 import re
+from fractions import Fraction
 
 from elemap.chemistry.formula import hydrates, phases
 from elemap.chemistry.formula.errors import Refusal
 from elemap.chemistry.formula.markup import SUB
 from elemap.chemistry.formula.source import Source
 
-_VALUE = r"([a-zα-ω]) ?= ?([0-9]{1,9}(?:\.[0-9]{1,20})?)"
+_VALUE = r"([a-zα-ω]) ?= ?([0-9]{0,9}\.[0-9]{1,20}|[0-9]{1,9}(?:/[1-9][0-9]{0,8})?)"
 _VALUES = rf"{_VALUE}(?:(?:[,;] ?| and ){_VALUE}){{0,9}}"
 _STATED_VALUES = re.compile(rf" ?\({_VALUES}\)$| ?\[{_VALUES}\]$|(?:[,;] ?| with | ){_VALUES}$")
 _SPELLED_DELTA = re.compile(rf"(?<=[-+±{SUB}(])delta")
@@ -18,6 +19,8 @@ _RAISED_POINT = re.compile(rf"(?<=[0-9])·(?=[0-9])(?![0-9./]{{1,9}}{hydrates.WA
 _DOT_AFTER_SALT = re.compile(
     rf"(?:[OSFI)\]]|Se|Te|Cl|Br)[1-9][0-9]?·(?![0-9]+$|[0-9./]{{1,9}}{hydrates.WATER})[0-9]"
 )
+_SHARE = re.compile(r"([1-9][0-9]?)[A-Z][a-z]?[0-9]{0,2}(?:[A-Z][a-z]?[0-9]{0,2})+")
+_BETWEEN_SHARES = re.compile("[./ ]")
 _BRACKETED_AMOUNT = re.compile(r"(?<=[A-Za-z)\]])\(([2-9]|[1-9][0-9]|[0-9]{1,2}\.[0-9]{1,9})\)")
 
 
@@ -33,6 +36,8 @@ def apply_conventions(source: Source, literal: bool) -> dict[str, float]:
     phases.remove_labels(source)
     if source.text.count("(") > 1:
         _read_bracketed_amounts(source)
+    if source.text[:1].isdigit():
+        _read_glass(source)
     hydrates.mark_water(source, literal)
     return values
 
@@ -60,12 +65,20 @@ def _read_raised_points(source: Source) -> None:
     source.note("a dot between digits is read as a decimal point")
 
 
+def _read_glass(source: Source) -> None:
+    """Read 50Li2O.50P2O5 and 70Li2S 30P2S5, whose parts show by totalling 100."""
+    shares = [_SHARE.fullmatch(piece) for piece in _BETWEEN_SHARES.split(source.text)]
+    if all(shares) and sum(int(share[1]) for share in shares if share) == 100:
+        source.replace(_BETWEEN_SHARES, "·")
+        source.note("the numbers that total 100 are read as mole percent")
+
+
 def _take_stated_values(source: Source) -> dict[str, float]:
     """Remove the (x = 0.15) of La2-xSrxCuO4 (x = 0.15)."""
     if not (stated := _STATED_VALUES.search(source.text)):
         return {}
     pairs = re.findall(_VALUE, stated[0])
-    values = {name: float(value) for name, value in pairs}
+    values = {name: float(Fraction(value)) for name, value in pairs}
     if len(values) < len(pairs):
         raise Refusal("a variable has several values. Give one a row.", stated.start())
     source.replace(_STATED_VALUES, "")

@@ -8,7 +8,7 @@ unit    = (element | vacancy | "(" mixture ")") [mark] [amount] [mark]
 from collections.abc import Mapping
 from itertools import pairwise
 
-from elemap.chemistry.formula import ambiguity, misplaced, mixtures, percentages, typos
+from elemap.chemistry.formula import ambiguity, groups, misplaced, mixtures, percentages, typos
 from elemap.chemistry.formula.arithmetic import SIGNS, Arithmetic, Exact
 from elemap.chemistry.formula.errors import Refusal
 from elemap.chemistry.formula.markup import END_SUB, SUB, VACANCY, unfenced
@@ -73,7 +73,7 @@ class Grammar(Arithmetic):
             mixtures.check(parts, self.source, in_brackets=opening is not None)
         for part in typed:
             ambiguity.check(part)
-            ambiguity.settle_percent_groups(part, self.options.percent_groups, self.source)
+            groups.settle(part, self.options.percent_groups, self.source)
         return add_up(parts)
 
     def _part(self, separator: Token | None, depth: int) -> Part:
@@ -150,7 +150,8 @@ class Grammar(Arithmetic):
             inside = self.bracketed(self.index)
             if not inside or (len(inside) == 1 and inside[0].text.isdigit()):
                 return
-            unit.amount = self.term()
+            # The bracket of La(2/3)-x only sets off a fraction.
+            unit.amount = self.term() if self.at_variable(self.index) else self._open_sum(unit)
         else:
             unit.amount = self._open_sum(unit)
         unit.written, unit.written_at = self._since(first.start), first.start

@@ -16,7 +16,7 @@ _LETTERS = re.compile("([A-Za-z]+)")
 _LARGE_AMOUNT = re.compile(r"(?<![0-9.])[0-9]{3}")
 # Words that spell elements, alone or numbered, a numbered letter, and anything numbered 1.
 _LABEL = re.compile(
-    "(?:run|bin|cas|case|con|cat|cal|gen|lab(?!6)|no|pos|ref|rep|scan|spec|tab|bar|user|year|class"
+    "(?:run|bin|cas|case|con|cat|cal|gdc|gen|lab(?!6)|no|pos|ref|rep|scan|spec|tab|bar|user|year|class"
     "|base|series|phase|batch|site|line|point|pin|can|cup|ver|blank|yes|other|pure|control|iron"
     "|tin|carbon|silicon|neon|xenon|copper|silver|arsenic|bismuth|phosphorus|krypton|brass|ice|air"
     "|water|coal|ash|bone|rock|resin)[-_ .#]?[0-9]*|[a-z]+[-_ .#]?1|[a-z][-_ ]?[0-9]+"

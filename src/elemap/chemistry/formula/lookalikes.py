@@ -15,8 +15,9 @@ _MISSING = """
 MISSING = frozenset(_MISSING.split())
 
 _ABBREVIATIONS = """
-    BBO BCC BCO BCP BCY BCY10 BCY20 BDC BFO BNN BSO BVO BYF C3S CBN CCO CFO CIS CNF COF FCC HCP
+    BBO BCC BCO BCP BCY BDC BFO BNN BSO BVO BYF C3S CBN CCO CFO CIS CNF COF FCC HCP
     KDP KNN NCO NCS NDC NFO NNO NVP PCO PPO PPS PSS PVB PVC PVP SBN SCO SFO SSC YBO YSO YVO
+    BSF CCS CFS CNC CSH KBN OCV OK PCB PIN PSN SOC USY
     BiSCCO CDs CNTs SWCNTs BNNTs LiPON NaPON LiBOB NaBOB LiDFOB LiFSI NaFSI LiSICON NaSICON NaSiCON
     LiPSCl LiSiPSCl SiAlON AlON HAc KAc LiAc NaAc NH4Ac PbAc2 ZnAc2 YBaCuO BiSrCaCuO LaSrMnO LaCaMnO
     InGaZnO InGaAs AlGaAs InAlAs InGaAsP InGaP AlGaInP InGaN AlGaN AlInN HgCdTe CdZnTe CuInGaSe
@@ -28,7 +29,11 @@ _GRADES = """
     SS304 SS316 SUS304 SUS316
 """
 _MISCASED = """
-    CaCO3 SrCO3 BaCO3 Li2CO3 Na2CO3 K2CO3 NaHCO3
+    CaCO3 SrCO3 BaCO3 Li2CO3 Na2CO3 K2CO3 Rb2CO3 Cs2CO3 NaHCO3 KHCO3
+"""
+_CHLORIDES = """
+    MgCl2 SrCl2 BaCl2 ZnCl2 CuCl2 FeCl2 MnCl2 CoCl2 PbCl2 SnCl2 FeCl3 AlCl3 InCl3 YCl3 TiCl4 ZrCl4
+    Li3InCl6 Li3YCl6 Li2ZrCl6
 """
 _CAPITALISED = """
     Co3O4 CoO CoS2 CsI CsF CdS CdO CdI2 Nd2O3 PdO HfO2 HfC HfN HfB2 In2O3 In2S3 InP InN Sc2O3 ScN
@@ -44,6 +49,10 @@ LISTED: dict[str, str] = {
         for salt in _MISCASED.split()
     },
     **{
+        salt.replace("Cl", "C1"): f"{{}} has the digit 1. Did you mean {salt}?"
+        for salt in _CHLORIDES.split()
+    },
+    **{
         name.upper(): f"{{}} is all capitals. Did you mean {name}?" for name in _CAPITALISED.split()
     },
 }
@@ -54,6 +63,7 @@ _SLIPS = {
     r"CI(?![a-z]|[0-9]*\(?(?:N|F|Cl)|4$)": (
         "CI has a capital I. Did you mean Cl? For carbon and iodine write C1I."
     ),
+    r"C1(?=O[34]|$)": "C1 has the digit 1. Did you mean Cl? If not, give every element an amount.",
     r"CO(?:[23]O[0-9]|O2|0\.[0-9]+(?=[^O]{0,99}O))": (
         "CO has a capital O. Did you mean Co? If not, write C1O."
     ),
@@ -64,7 +74,7 @@ _SLIPS = {
     r"OAc|(?<=\()Ac(?=O?\))|(?<=\()OPr(?=\))": (
         "{} abbreviates an organic group. Write out its atoms."
     ),
-    r"(?:(?<=[A-Za-z0-9(])(?:Po4|No3)(?=$|\))|Nh[34](?![0-9.])|(?<=\()Cn(?=\)))": (
+    r"(?:(?<=[A-Za-z0-9(])(?:Po4|No[23])(?=$|\))|Nh[34](?![0-9.])|(?<=\()Cn(?=\)))": (
         "{} names a rare radioactive element. Did you mean capitals, as in PO4, NO3, NH4 or CN? "
         "If not, write its amount with a decimal point."
     ),
@@ -77,11 +87,14 @@ _SLIPS = {
 }
 _SLIP = re.compile("|".join(f"({pattern})" for pattern in _SLIPS))
 # Every slip holds one of these, so that quick readers need look for nothing else.
-_SIGNS_OF_SLIPS = "CI CO0 CO2O CO3O COO2 II IV VI OY OPr SI NI NB CU PB Ac Po No Nh Cn"
+_SIGNS_OF_SLIPS = "C1O CI CO0 CO2O CO3O COO2 II IV VI OY OPr SI NI NB CU PB Ac Po No Nh Cn"
 WATCHED = [*_SIGNS_OF_SLIPS.split(), *["1O" + letter for letter in ascii_uppercase]]
-is_watched = re.compile("|".join([*_SIGNS_OF_SLIPS.split(), "1O[A-Z]"])).search
+WATCHED.append("C1\0")  # The scanner ends each row with a NUL.
+is_watched = re.compile("|".join([*_SIGNS_OF_SLIPS.split(), "1O[A-Z]", "C1$"])).search
 
-_ACRONYM = re.compile(r"(?![HK][CHNOS]+$|[CHNO]*COO|[CHNO]+H$)[A-Z]{4,}|[A-Z]{2,}[0-9]{3,}")
+_ACRONYM = re.compile(
+    r"(?![HK][CHNOS]+$|[CHNO]*COO|[CHNO]+H$)[A-Z]{4,}|[A-Z]{2,}[0-9]{3,}|[A-Z]{3}(?<!O)[0-9]{2}"
+)
 _TWO_CAPITALS = re.compile(r"CU|PB|SI|SB|NB|[NB]I(?!3$)")
 _HALIDE_CARBIDES = re.compile("Y(?![a-z])|La|Ce|Pr|Nd|Gd|Tb|Dy|Ho|Er|Lu|Sc|Zr")
 
@@ -105,8 +118,15 @@ def lookalike(text: str, alone: bool = True) -> Refusal | None:
             )
     if alone and is_watched(text):
         for slip in _SLIP.finditer(text):
-            if slip[0] != "CI" or not _HALIDE_CARBIDES.search(text) or "O" in text:
+            if not _is_meant(slip[0], text):
                 return Refusal(
                     [*_SLIPS.values()][(slip.lastindex or 1) - 1].format(slip[0]), slip.start()
                 )
     return None
+
+
+def _is_meant(slip: str, text: str) -> bool:
+    """Tell whether the rest of `text` shows that what resembles Cl is carbon."""
+    if slip == "C1":  # Whoever writes that 1 writes the others, or is listing alloys.
+        return not re.search("[A-Za-z][A-Z(]", text) or sum(map(str.isupper, text)) > 4
+    return slip == "CI" and bool(_HALIDE_CARBIDES.search(text)) and "O" not in text

@@ -70,7 +70,7 @@ _BRACED_SUP = re.compile(r"(?:\^|\\textsuperscript)\{([^{}]*)\}")
 _SUBSCRIPT = re.compile(
     r"(?i:<(?:sub|inf)>([^<>]*)</(?:sub|inf)>)"
     r"|_((?:[^_^A-Z()\[\]{}·]|\([^_A-Z()]*\))+)_"
-    r"|~([^~A-Z()]+)~"
+    r"|~([^~A-Z()]+)~|_\(([^_^A-Z()]+)\)"
     r"|_((?:[0-9]+(?:\.[0-9]+)?(?:/[0-9]+)?|[a-zδ])(?:[-+][0-9]*[a-zδ])*)"
 )
 _SUPERSCRIPT = re.compile(

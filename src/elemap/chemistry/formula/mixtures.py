@@ -38,6 +38,8 @@ def check(parts: list[Part], source: Source, in_brackets: bool) -> None:
     if len(parts) == 1:
         if parts[0].coefficient is not None:
             _check_lone_coefficient(parts[0], in_brackets)
+            if not in_brackets:
+                source.note("the first number is read as multiplying the whole formula")
         return
     separators = [part.separator for part in parts if part.separator]
     first = separators[0]
@@ -70,7 +72,7 @@ def charge_or_amount(sign: Token) -> Refusal:
 
 
 def _check_lone_coefficient(part: Part, in_brackets: bool) -> None:
-    """Refuse 63Sn37Pb, 75Li2S25P2S5 and (18O), whose first number multiplies no whole formula."""
+    """Refuse 63Sn37Pb, 3Y ZrO2 and (18O), whose first number multiplies no whole formula."""
     if not part.coefficient:
         raise typos.zero_for_oxygen(max(part.start - 1, 0))
     symbols = [unit.symbol for unit in part.units if unit.symbol]
@@ -83,6 +85,7 @@ def _check_lone_coefficient(part: Part, in_brackets: bool) -> None:
             len(set(symbols)) < len(symbols)
             or not part.symbols & NONMETALS
             or total in (1, 100)
+            or (part.units[1].first.spaced and not part.units[0].written)
             or (large and any(unit.amount > _LARGEST_MOLE_COUNT for unit in part.units))
         )
     if doubtful:

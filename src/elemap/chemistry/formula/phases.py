@@ -12,14 +12,18 @@ _KINDS = """
     pyrochlore garnet olivine argyrodite quartz cristobalite tridymite calcite aragonite vaterite
     corundum hematite magnetite maghemite pyrite marcasite graphite diamond
 """
-_WORD = f"(?i:{'|'.join([*GREEK, *_KINDS.split()])})"
+_FORMS = "(?:thin[- ])?films?|single[- ]crystals?|nano(?:particle|wire|rod|sheet|crystal)s?"
+_WORD = f"(?i:{'|'.join([_FORMS, *GREEK, *_KINDS.split()])})"
 _STRUCTURE = rf"""[HLR]T|L1{SUB}?[02]{END_SUB}?|[1-9][0-9]?[HRT]['"]*|3C"""
 _LEADING = re.compile(
     rf"""^(?:
         (?:{_WORD}|[α-ω])['"]*(?:\ ?-\ ?|\ )
       | [αβγ]['"]*
-      | (?:[abcghmnoprtw]|nc|poly|Td|{_STRUCTURE})-
+      | (?:[abcghmnoprtw]|[mn]c|poly|T[dT]?|[123]D|{_STRUCTURE})-
+      | [hc](?=BN$)
+      | (?:[123]D|{_STRUCTURE})\ (?=(?!Cl|Br)[A-Z][a-z][0-9.]*[A-Z(][\w.()]*$)
       | [OP]'?[23]'?-(?=Li|Na|K|type)
+      | [OP]'?[23]'?\ (?=(?:Li|Na|K)\S+[OS]2$)
       | B2-(?=[A-Z][a-z][A-Z][a-z]$)
       | (?:{_STRUCTURE})\ ?(?=SiC$|(?:Mo|W|Nb|Ta)(?:S|Se|Te)2$)
     )(?:(?:type|phase)\ )?(?=[A-Z(\[])""",

@@ -27,10 +27,11 @@ _doubtful_point = re.compile(
 _doubtful_anion = re.compile(
     r"(?:[OSFIN]|[ST]e|Cl|Br)[1-9][0-9]*\.[1-9][0-9]?(?!Cl|Br|Se|[OSFIP](?![a-z]))[A-Z]"
 ).search
-# Brackets that may hold a remark, an abbreviation, a number or a hydrate that lost its dot.
+# Brackets that may hold a remark, a shared site, an abbreviation or a hydrate that lost its dot.
 _doubtful_bracket = re.compile(
     r"""[(\[](?:
         (?!OH\))[A-Za-z]+[)\]](?![0-9]) | (?:(?:[A-Z][a-z]?){3,}|[IV]+|[A-Za-z]+Ac)[)\]]
+      | (?!OH|C[NO])[A-Za-z]+[)\]](?![0-9]+$)
       | [A-Z][a-z]?2O3[)\]](?![0-9])
     ) | [0-9]H2O[)\]]""",
     re.VERBOSE,

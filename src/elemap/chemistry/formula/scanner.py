@@ -263,12 +263,13 @@ def _read_formula(
         written = end > at
         if group and written and not 0.995 < _atoms(terms, first, count) < 1.005:
             levels[depth, _HEAVY] = 1
+        site = group and _may_share_site(terms, first, count, tables)
         if not (top and _multiply(terms, first, count, top, bottom)):
             return 0, at
         levels[depth, _SUM] += top / bottom
         gap = data[end] == _SPACE and _starts_unit(data[end + 1])
         more = gap or _starts_unit(data[end])
-        if (
+        if (site and (more or not written)) or (
             group
             and not (written or more)
             and _may_remark(data, begin, at, levels[depth + 1, _AFTER_ANION] > 0)
@@ -336,6 +337,15 @@ def _may_remark(data: Bytes, begin: int, end: int, after_anion: bool) -> bool:
     for at in range(begin + 1, end - 1):
         letters &= _is_capital(data[at])
     return letters or after_anion
+
+
+@_step
+def _may_share_site(terms: Counts, first: int, count: int, tables: Tables) -> bool:
+    """Tell whether a bracket holds one atom each of elements that are no anions, as (BaSr) does."""
+    for term in range(first, count):
+        if terms[term, _TOP] != terms[term, _BOTTOM] or tables.anions[terms[term, _CODE]]:
+            return False
+    return True
 
 
 @_step
