@@ -210,3 +210,13 @@ def test_a_small_table_does_not_load_numba(tmp_path):
         "read('t.csv'); print('numba' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).strip() == b"False"
+
+
+def test_a_variables_column_may_hold_fractions():
+    table = pd.DataFrame({"formula": ["Li1-xCoO2"] * 2, "x": ["1/4", "0,5"]})
+    assert [row["Li"] for row in read_formula_table(table).reading.compositions] == [0.75, 0.5]
+
+
+def test_a_first_line_that_is_a_formula_is_never_a_header(tmp_path):
+    (tmp_path / "list.txt").write_text("Mg\nNaCl\nto do\n")
+    assert read_formula_table(tmp_path / "list.txt").frame["formula"].tolist()[0] == "Mg"

@@ -57,9 +57,9 @@ class Compositions:
         self, elements: ArrayLike, amounts: ArrayLike, offsets: ArrayLike, labels: ArrayLike | None
     ) -> None:
         # Numba compiles again for every new layout or read-only flag, so allow it only one.
-        self.elements = np.require(elements, np.uint8, "CW")
-        self.amounts = np.require(amounts, np.float64, "CW")
-        self.offsets = np.require(offsets, np.int64, "CW")
+        self.elements = np.require(elements, np.uint8, ("C", "W"))
+        self.amounts = np.require(amounts, np.float64, ("C", "W"))
+        self.offsets = np.require(offsets, np.int64, ("C", "W"))
         self.labels = None if labels is None else np.asarray(labels, dtype=object)
 
     @classmethod
@@ -135,7 +135,8 @@ class Compositions:
     @cached_property
     def fractions(self) -> NDArray[np.float64]:
         """Atomic fractions, laid out as `amounts`."""
-        return self.amounts / np.repeat(self.row_sums(self.amounts), self.sizes)
+        totals: NDArray[np.float64] = np.repeat(self.row_sums(self.amounts), self.sizes)
+        return self.amounts / totals
 
     def row_sums(self, values: NDArray[Any]) -> NDArray[Any]:
         """Add up, within each row, `values` that are laid out as `amounts`."""

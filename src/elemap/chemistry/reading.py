@@ -25,6 +25,19 @@ class Reading:
     errors: dict[int, FormulaError]
     notes: dict[int, str]
 
+    def without(self, errors: dict[int, FormulaError]) -> "Reading":
+        """Set more cells aside, for these reasons."""
+        if not errors:
+            return self
+        readable = self.readable.copy()
+        readable[list(errors)] = False
+        return Reading(
+            self.compositions[readable[self.readable]],
+            readable,
+            dict(sorted((self.errors | errors).items())),
+            {row: note for row, note in self.notes.items() if readable[row]},
+        )
+
 
 def read_formulas(
     cells: Any,

@@ -121,6 +121,8 @@ def _check_destination(path: Path) -> None:
     # A mistyped -o must not cost the user a table, least of all the source itself.
     if path.exists() and path.stat().st_size and not is_database(path):
         raise InputError(f"{path} exists and is not a database. Choose another name.")
+    if path.suffix.lower() in (".csv", ".tsv", ".txt", ".xlsx", ".json"):
+        raise InputError(f"a database is a Parquet file. Name it {path.with_suffix('.parquet')}.")
 
 
 def _save(database: "Database", path: Path) -> None:

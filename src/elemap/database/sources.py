@@ -14,38 +14,30 @@ from elemap.chemistry.compositions import Compositions
 from elemap.chemistry.identity import composition_keys
 from elemap.chemistry.reading import read_formulas
 from elemap.database import storage
+from elemap.database.statuses import stated_statuses, truths
 from elemap.files.cells import numbers_in
 from elemap.files.cifs import is_cif_source, read_cifs
 from elemap.files.formula_column import find_column, listed
 from elemap.files.formulas import FormulaTable, read_formula_table
 from elemap.files.serialise import as_text, columns_of, unique_names
 from elemap.runtime.errors import InputError
+from elemap.runtime.progress import notes
 
 # The headers that each standard column is taken from, best first, as lower-case letters only.
 HEADERS = {
-    "id": (
-        "id",
-        "collectioncode",
-        "collcode",
-        "icsdid",
-        "codid",
-        "materialid",
-        "entryid",
-        "sampleid",
-    ),
-    "source": ("source",),
-    "path": ("path",),
-    "note": ("note",),
-    "space_group": ("spacegroup", "spacegroupnumber", "spacegroupno"),
-    "year": ("year", "publicationyear"),
-    "e_above_hull": ("eabovehull", "energyabovehull"),
-    "status": ("status",),
-    "theoretical": ("theoretical",),
-    "ordered": ("ordered",),
-    "lost_hydrogen": ("losthydrogen",),
+    "id": "id collectioncode collcode icsdid icsdcode icsd codid materialid mpid entryid sampleid "
+    "sampleno idno",
+    "source": "source",
+    "path": "path",
+    "note": "note",
+    "space_group": "spacegroup spacegroupnumber spacegroupno",
+    "year": "year publicationyear",
+    "e_above_hull": "eabovehull energyabovehull eabovehullevatom energyabovehullevatom",
+    "ordered": "ordered",
+    "lost_hydrogen": "losthydrogen",
 }
 RANGES = {"space_group": (1, 230), "year": (1000, 9999)}
-TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+CALCULATED_ID = "(?:^|_)(?:mp|mvc|oqmd|JVASP)-"
 
 
 class Source(NamedTuple):
@@ -89,8 +81,9 @@ def printable(texts: "pd.Series[Any]", compositions: Compositions) -> NDArray[np
 
 def _from_cifs(path: Path, status: str | None) -> Source:
     found = read_cifs(path)
+    computed = found.entries["theoretical"] | found.entries["id"].str.contains(CALCULATED_ID)
     entries = found.entries.drop(columns="theoretical").assign(
-        status=status or np.where(found.entries["theoretical"], "computed", "experimental"),
+        status=status or np.where(computed, "computed", "experimental"),
         source=path.resolve().name,
     )
     return Source(storage.arrange(entries, found.compositions), str(path), found.failures)
@@ -104,6 +97,7 @@ def _from_table(found: FormulaTable, status: str | None, id_column: str | None) 
         zip(names, columns_of(table.frame.iloc[rows].reset_index(drop=True)), strict=True)
     )
     headers = {re.sub("[^a-z]", "", name.lower()): name for name in reversed(names)}
+    plain = {header: theirs[name] for header, name in headers.items()}
     if id_column is not None:
         if (place := find_column(table, id_column)) is None:
             raise InputError(
@@ -113,17 +107,21 @@ def _from_table(found: FormulaTable, status: str | None, id_column: str | None) 
 
     ours: dict[str, Any] = {}
     for column, accepted in HEADERS.items():
-        for name in (headers[header] for header in accepted if header in headers):
+        for name in (headers[header] for header in accepted.split() if header in headers):
             if name in theirs and (values := _standard(column, theirs[name])) is not None:
                 ours[column] = values
-                if name == column != "theoretical":
+                if name == column:
                     del theirs[name]
                 break
     entries = pd.DataFrame(ours, index=range(len(rows)))
-    entries["status"] = status or _statuses(entries, found, rows)
+    stated = None if status else stated_statuses(plain, lambda row: found.where(rows[row]))
+    entries["status"] = (
+        (status or _default_status(entries, table.name)) if stated is None else stated
+    )
     entries["formula"] = printable(pd.Series(reading.compositions.formulas), reading.compositions)
-    if "formula" in theirs and entries["formula"].tolist() == theirs["formula"].tolist():
-        del theirs["formula"]
+    for name in ("formula", "status"):
+        if name in theirs and as_text(theirs[name]) == as_text(entries[name]):
+            del theirs[name]
     if "source" not in entries:
         entries["source"] = Path(table.name).name
     if "id" not in entries:
@@ -145,12 +143,8 @@ def _standard(column: str, cells: "pd.Series[Any]") -> Any:
     text = pd.Series(as_text(cells), dtype="string[pyarrow]")
     if column in ("id", "source", "path", "note"):
         return text
-    words = text.str.strip().str.lower()
-    if column == "status":
-        return words if words.isin(storage.STATUSES).any() else None
-    values: pd.Series[Any]
-    if column in ("theoretical", "ordered", "lost_hydrogen"):
-        values = words.map(TRUTHS).astype("boolean")
+    if column in ("ordered", "lost_hydrogen"):
+        values = truths(cells)
     else:
         values = pd.Series(numbers_in(cells))
         if column in RANGES:
@@ -158,14 +152,9 @@ def _standard(column: str, cells: "pd.Series[Any]") -> Any:
     return values if values.notna().sum() == text.notna().sum() else None
 
 
-def _statuses(entries: pd.DataFrame, found: FormulaTable, rows: NDArray[np.int64]) -> Any:
-    if "status" in entries:
-        if len(odd := np.flatnonzero(~entries["status"].isin(storage.STATUSES))):
-            raise InputError(
-                f"{found.where(rows[odd[0]])}: the status is neither experimental nor computed."
-                " Correct it, or give all rows one with --status."
-            )
-        return entries["status"]
-    if "theoretical" in entries:
-        return np.where(entries["theoretical"].fillna(False), "computed", "experimental")
+def _default_status(entries: pd.DataFrame, name: str) -> str:
+    """An export of a calculation database need not say which of its entries have been made."""
+    if {"id", "e_above_hull"} <= {*entries} and entries["id"].str.contains(CALCULATED_ID).all():
+        notes.info("%s: no column says what has been made, so its entries are computed.", name)
+        return "computed"
     return "experimental"

@@ -66,11 +66,17 @@ def arrange(entries: pd.DataFrame, compositions: Compositions) -> pa.Table:
 
 
 def _column(cells: "pd.Series[str]", kind: pa.DataType | None) -> pa.Array:
-    if kind is not None and cells.isna().all():
+    from elemap.files.serialise import arrow_column, as_text  # Only building needs them.
+
+    if kind is None:
+        return arrow_column(cells)
+    if cells.isna().all():
         return pa.nulls(len(cells), kind)
-    if kind == pa.string() or pd.api.types.infer_dtype(cells) in ("mixed", "mixed-integer"):
-        cells = cells.astype("string")  # A Parquet column holds one type.
-    return pa.array(cells, kind, from_pandas=True)
+    return (
+        as_text(cells).cast(kind)
+        if kind == pa.string()
+        else pa.array(cells, kind, from_pandas=True)
+    )
 
 
 def compositions_in(table: pa.Table) -> Compositions:
@@ -119,6 +125,10 @@ def read(path: Path) -> pa.Table:
 
 def to_frame(table: pa.Table) -> pd.DataFrame:
     """Return `table` in pandas, where whole numbers stay whole beside missing values."""
-    nullable = {pa.int16(): pd.Int16Dtype(), pa.int64(): pd.Int64Dtype()}
+    nullable = {
+        kind: pd.UInt64Dtype() if kind == pa.uint64() else pd.Int64Dtype()
+        for kind in table.schema.types
+        if pa.types.is_integer(kind)
+    } | {pa.int16(): pd.Int16Dtype()}
     frame: pd.DataFrame = table.to_pandas(types_mapper=nullable.get, ignore_metadata=True)
     return frame

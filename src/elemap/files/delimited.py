@@ -68,6 +68,10 @@ def _split(text: str, separator: str) -> tuple[Any, NDArray[np.int64]]:
 
 def _split_quoted(text: str, separator: str) -> tuple[Any, NDArray[np.int64]]:
     """Return the rows of any text, and the line on which each starts."""
+    # Programs that never quote write a title such as `"Red" iron oxide` as it is.
+    ends_cell = re.escape(separator) + "\r\n"
+    quotation = rf'"(?<![^{ends_cell}]")[^"{ends_cell}]+" *[^" {ends_cell}][^{ends_cell}]*'
+    text = re.sub(quotation, lambda cell: '"' + cell[0].replace('"', '""') + '"', text)
     # Read from bytes, as a StringIO would take four for each character.
     stream = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
     padded = re.search(f'{re.escape(separator)} +"', text[: 2**18]) is not None

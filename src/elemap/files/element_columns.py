@@ -15,22 +15,18 @@ from elemap.chemistry.elements import NUMBERS
 from elemap.chemistry.formula import FormulaError
 from elemap.chemistry.reading import Reading
 from elemap.files.cells import numbers_in, sample_of
+from elemap.files.shares import SAYS_ATOMS, SAYS_MASS, SHARE, atomic_percent
 from elemap.files.table import Table
 from elemap.runtime.errors import InputError
 from elemap.runtime.progress import notes
 
-_SHARE = r"\.?[ _-]?(?:%|pct|percent(?:age)?|frac(?:tion)?\.?)"
 _UNITS = {
-    "mass": rf"(?:wt|weight|mass|w|m){_SHARE}|%[ _]?(?:wt|mass|w/w)\.?|wt\.?|w/w",
-    "atoms": rf"(?:at|atom|atomic|mol|mole|molar){_SHARE}|%[ _]?(?:at|mol)\.?|apfu|at\.?|mol|x"
+    "mass": rf"(?:wt|weight|mass|w|m){SHARE}|%[ _]?(?:wt|mass|w/w)\.?|wt\.?|w/w",
+    "atoms": rf"(?:at|atom|atomic|mol|mole|molar){SHARE}|%[ _]?(?:at|mol)\.?|apfu|at\.?|mol|x"
     r"|frac(?:tion)?",
     "unclear": r"%|pct|percent|ppm|ppb|mg/kg|[mµk]?g",
     "": "",
 }
-_SAYS_MASS = re.compile(
-    rf"(?<![a-z])(?:(?:wt|weight|mass){_SHARE}|% ?(?:by )?(?:wt|mass|weight))", re.I
-)
-_SAYS_ATOMS = re.compile(rf"(?<![a-z])(?:at|atom|atomic|mol|mole|molar){_SHARE}", re.I)
 _OXIDE = re.compile(r"([A-Z][a-z]?)[2-6₂-₆]?O[2-9₂-₉]?(?![A-Za-z0-9])")
 # Symbols that also head columns of pressure, voltage, counts, critical temperature and the like.
 _OFTEN_OTHER = {"P", "V", "Y", "Tc", "Tm", "Pa", "Ra"}
@@ -172,15 +168,10 @@ def read_element_columns(table: Table, columns: Sequence[ElementColumn], chosen:
             errors[row] = FormulaError(label, "it is a row of totals.")
     readable = np.ones(len(amounts), bool)
     readable[list(errors)] = False
-    amounts = amounts[readable]
-    if by_mass:
-        import gemmi
-
-        amounts /= [gemmi.Element(symbol).weight for symbol in symbols]
-        amounts *= 100 / amounts.sum(axis=1, keepdims=True)
     meaning = "shares by mass" if by_mass else "amounts of atoms"
     notes.info("%s: reading the columns %s as %s.", table.name, ", ".join(symbols), meaning)
-    batch = Compositions.from_padded([NUMBERS[symbol] for symbol in symbols], amounts)
+    batch = Compositions.from_padded([NUMBERS[symbol] for symbol in symbols], amounts[readable])
+    batch = atomic_percent(batch) if by_mass else batch
     return Reading(batch, readable, dict(sorted(errors.items())), {})
 
 
@@ -250,11 +241,11 @@ def _fits(i: int, columns: Sequence[ElementColumn], amounts: NDArray[np.float64]
 def _is_by_mass(table: Table, columns: Sequence[ElementColumn]) -> bool:
     units = {column.unit for column in columns}
     if units <= {"", "unclear"} and not re.search("pp[mb]|g", "".join(c.name[2:] for c in columns)):
-        mass, atoms = bool(_SAYS_MASS.search(table.title)), bool(_SAYS_ATOMS.search(table.title))
+        mass, atoms = bool(SAYS_MASS.search(table.title)), bool(SAYS_ATOMS.search(table.title))
         if mass != atoms:
             return mass
         around = " ".join(map(str, [*table.frame.columns, *table.frame.iloc[:1].to_numpy().flat]))
-        if units == {""} and not mass and not _SAYS_MASS.search(around):
+        if units == {""} and not mass and not SAYS_MASS.search(around):
             return False
     elif units in ({"mass"}, {"atoms"}, {"atoms", ""}):
         return units == {"mass"}

@@ -4,10 +4,12 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from elemap.chemistry.compositions import Compositions
 from elemap.chemistry.formula import FormulaError
@@ -22,11 +24,14 @@ from elemap.files.element_columns import (
     settle_doubts,
 )
 from elemap.files.formula_column import Evidence, best_candidates, find_column, listed
+from elemap.files.shares import read_as_headed
 from elemap.files.tables import Table, arrow_frame, read_table
 from elemap.runtime.errors import InputError
 from elemap.runtime.progress import notes
 
 _VARIABLE_OF = {"x": "x", "y": "y", "z": "z", "δ": "δ", "delta": "δ"}
+# The Materials Project's headers, under which NaN is sodium nitride and Ba(ZnSb)2 multiplies.
+_WRITTEN_BY_PYMATGEN = ("formula_pretty", "pretty_formula")
 
 
 class _NoFormulas(InputError):
@@ -97,7 +102,11 @@ def read_formula_table(
         name = listed([table.frame.columns[place]]) if table.has_header else place + 1
         notes.info("%s: reading the formulas in column %s.", table.name, name)
     cells = table.frame.iloc[:, place]
-    reading = read_formulas(cells, _values(table, variables or {}, cells) or None, **options)
+    header = str(table.frame.columns[place])
+    if header in _WRITTEN_BY_PYMATGEN:
+        options = {"literal": True} | options
+    values = _values(table, variables or {}, cells)
+    reading = read_as_headed(cells, header, partial(read_formulas, variables=values, **options))
     return FormulaTable(table, place, _refuse_rows(reading, table, _shifted_rows(table, place)))
 
 
@@ -202,13 +211,24 @@ def _values(table: Table, variables: Mapping[str, Any], cells: "pd.Series[Any]")
                     f"{table.name}: {name}={value} is neither a number nor one of the columns "
                     f"{listed(list(table.frame.columns))}."
                 )
-            value = numbers_in(table.frame.iloc[:, place])
+            value = _numbers(table.frame.iloc[:, place])
         values[_VARIABLE_OF.get(name, name)] = value
     for name in dict.fromkeys(str(name) for name in table.frame.columns):
         variable = _VARIABLE_OF.get(name.strip())
         if variable and variable not in values and _mentions(cells, variable):
-            values[variable] = numbers_in(table.frame.iloc[:, find_column(table, name) or 0])
+            values[variable] = _numbers(table.frame.iloc[:, find_column(table, name) or 0])
             notes.info("%s: taking %s from the column of that name.", table.name, variable)
+    return values
+
+
+def _numbers(cells: "pd.Series[Any]") -> NDArray[np.float64]:
+    """Return a variable's values, of which some may be fractions such as 1/3."""
+    values = numbers_in(cells).copy()
+    for row in np.flatnonzero(np.isnan(values) & cells.notna().to_numpy()).tolist():
+        if fraction := re.fullmatch(
+            r"([0-9]{1,9})/([1-9][0-9]{0,8})", str(cells.iloc[row]).strip()
+        ):
+            values[row] = int(fraction[1]) / int(fraction[2])
     return values
 
 
@@ -240,12 +260,6 @@ def _refuse_rows(reading: Reading, table: Table, rows: list[int]) -> Reading:
         "Put quotes around cells that hold the separator."
     )
     texts = (" | ".join(cells.dropna()) for _, cells in table.frame.iloc[rows].iterrows())
-    errors = {row: FormulaError(text, reason) for row, text in zip(rows, texts, strict=True)}
-    readable = reading.readable.copy()
-    readable[rows] = False
-    return Reading(
-        reading.compositions[readable[reading.readable]],
-        readable,
-        dict(sorted((reading.errors | errors).items())),
-        {row: note for row, note in reading.notes.items() if readable[row]},
+    return reading.without(
+        {row: FormulaError(text, reason) for row, text in zip(rows, texts, strict=True)}
     )

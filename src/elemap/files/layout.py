@@ -95,8 +95,8 @@ def find_layout(rows: Sequence[Sequence[str]], numbers: NDArray[np.int64]) -> La
     if _Kind.FORMULA in usual:  # Beside formulas, `halite` is a name and not H, Al, I and Te.
         usual = [_Kind.TEXT if kind is _Kind.ONE_CASE else kind for kind in usual]
     data = next((i for i, row in enumerate(rows) if _is_data(row, kinds[i], usual)), len(rows))
-    lone_cell = len(rows) == len(usual) == 1 and not HEADER_WORD.fullmatch(rows[0][0].strip())
-    if data == 0 or lone_cell:
+    plain_list = len(usual) == 1 and (len(rows) == 1 or _is_formula(rows[0][0]))
+    if data == 0 or (plain_list and not any(HEADER_WORD.fullmatch(r[0].strip()) for r in rows)):
         return Layout(0, None, "")
     width = sorted(len(row) - row.count(_Kind.BLANK) for row in lower)[len(lower) // 2]
 
@@ -141,8 +141,12 @@ def _is_compound(cell: str) -> bool:
     """Ask the parser about the rarer ways to write a formula, such as `1T-TaS2`."""
     if len(cell) > 200 or cell.isalpha() or sum(map(str.isupper, cell)) < 2:
         return False
+    return _is_formula(cell, elements=2)
+
+
+def _is_formula(cell: str, elements: int = 1) -> bool:
     try:
-        return len(parse(cell)) > 1
+        return len(parse(cell)) >= elements
     except FormulaError:
         return False
 

@@ -1,5 +1,6 @@
 """Turns a DataFrame into CSV, JSON or Arrow, a whole column at a time."""
 
+import datetime
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -33,10 +34,23 @@ def is_missing(value: Any) -> bool:
 def as_text(cells: "pd.Series[Any]") -> Any:
     """Return each cell as text that loses nothing, in an Arrow array with nulls for missing."""
     if cells.dtype.kind in "iuf":
-        return _flat(pa.array(cells, from_pandas=True)).cast(TEXT)
+        return _number_text(_flat(pa.array(cells, from_pandas=True)))
     if cells.dtype == object and pd.api.types.infer_dtype(cells) not in ("string", "empty"):
         return pa.array([None if is_missing(cell) else cell_text(cell) for cell in cells], TEXT)
     return text_in(cells)
+
+
+def _number_text(numbers: Any) -> Any:
+    text = numbers.cast(TEXT)
+    if not pa.types.is_float64(numbers.type):
+        return text
+    # An id among blanks or decimals is a float, which Arrow would write as 1.2345678901e+10.
+    size = pc.abs(numbers)
+    long = pc.and_(pc.greater_equal(size, 1e10), pc.less(size, 1e15))
+    if not pc.any(long).as_py():
+        return text
+    whole = pc.and_(long, pc.equal(numbers, pc.floor(numbers)))
+    return pc.coalesce(pc.if_else(whole, numbers, None).cast(pa.int64()).cast(TEXT), text)
 
 
 def cell_text(cell: Any) -> str:
@@ -137,18 +151,22 @@ def _plain(value: Any) -> Any:
 
 
 def arrow_table(frame: pd.DataFrame) -> pa.Table:
-    """Return `frame` as Arrow. Columns of mixed types become text; repeated names get numbers."""
+    """Return `frame` as Arrow, in which repeated names get numbers."""
+    return pa.table(list(map(arrow_column, columns_of(frame))), names=unique_names(frame.columns))
 
-    def column(cells: "pd.Series[Any]") -> Any:
-        mixed = ("mixed", "mixed-integer", "unknown-array")
-        if cells.dtype == object and pd.api.types.infer_dtype(cells) in mixed:
-            return as_text(cells)
-        try:
-            return pa.array(cells, from_pandas=True)
-        except (pa.ArrowException, OverflowError):
-            return as_text(cells)
 
-    return pa.table([column(c) for c in columns_of(frame)], names=unique_names(frame.columns))
+def arrow_column(cells: "pd.Series[Any]") -> Any:
+    """Return the cells in the one Arrow type that loses nothing of any, which may be text."""
+    kind = pd.api.types.infer_dtype(cells) if cells.dtype == object else ""
+    if kind in ("mixed", "mixed-integer", "unknown-array"):
+        return as_text(cells)
+    try:
+        # A workbook gives midnight as a date, and Arrow would drop the times that follow one.
+        if kind == "date" and any(isinstance(cell, datetime.datetime) for cell in cells):
+            return pa.array(pd.to_datetime(cells), from_pandas=True)
+        return pa.array(cells, from_pandas=True)
+    except (pa.ArrowException, OverflowError, ValueError):
+        return as_text(cells)
 
 
 def _flat(array: Any) -> Any:

@@ -10,10 +10,9 @@ import httpx
 from elemap.database.fetch.providers import NAMED, Provider, standard_entry
 from elemap.database.fetch.service import Page, number, whole_number
 from elemap.database.fetch.web import FetchError, Web
+from elemap.database.storage import STATUSES
 from elemap.runtime.errors import InputError
 from elemap.runtime.progress import notes
-
-STATUSES = ("experimental", "computed")
 
 
 def provider_at(address: str, status: str | None) -> Provider:
