@@ -13,6 +13,8 @@ _LIGAND_WORD = re.compile(r"(?:F|Cl|Br|I|O|OH)[0-9.]*")
 _SMALL_GROUP = re.compile("O[HDF]|SH|C[NO]|NO|[SO]CN|NC[SO]|H?COO")
 _ACRONYM = re.compile("[A-Z]{2,}s?")
 _STAND_APART = NONMETALS - {"H"} | {"Pt", "Pd", "Au", "Ru", "Rh", "Ir", "Ag", "Cu", "Ni"}
+# A salt, a hydride or a carbide may end with one of these, or with a bracket.
+_LAST_IN_FORMULA = ANIONS | {"H", "C", ""}
 _IN_OXOANIONS = NONMETALS | {"Si", "Ge", "V", "Mo", "W", VACANCY}
 _ADDITIVE = re.compile("(?:Y|Sc|La|Gd|Sm|Yb|Al|Cr|Fe)2O3|(?:Mg|Ca|Sr|Ba|Zn|Ni)O")
 _SOLVENT = re.compile(r"(?<![A-Za-z)\]]0)\.[0-9]+(?:NH3|H2O2|CO2|CH3OH|C2H5OH)$")
@@ -123,13 +125,13 @@ def _check_joins(part: Part) -> None:
     if solvent := _SOLVENT.search(part.text):
         raise _joined(".", part.start + solvent.start())
     for index, (unit, following) in enumerate(pairwise(part.units)):
-        if following.first.spaced or not index or (unit.symbol and unit.symbol not in ANIONS):
+        if following.first.spaced or not index or unit.symbol not in _LAST_IN_FORMULA:
             continue
         if _PLAIN_DECIMAL.fullmatch(unit.written):
             if _starts_formula(part, index + 1):
                 raise _joined(".", unit.written_at + unit.written.index("."))
         elif (
-            unit.symbol
+            unit.symbol in ANIONS
             and following.symbol not in ANIONS
             and _FRACTION.fullmatch(unit.written)
             and part.text.count("/") == 1
@@ -142,16 +144,17 @@ def _starts_formula(part: Part, index: int) -> bool:
     *earlier, unit = part.units[:index]
     later = part.units[index:]
     first = later[0].symbol
-    if not unit.symbol:
-        return bool(first) and any(other.symbol == first for other in earlier)
-    if any(other.symbol == unit.symbol for other in later):
+    metal = bool(first) and first not in NONMETALS
+    again = bool(unit.symbol) and any(other.symbol == unit.symbol for other in later)
+    if unit.symbol in ("H", "C"):  # In Hill's order, as in C12H14.5CuN2O4, a metal follows them.
+        return metal and (again or unit.written[0] == ".")
+    if again or (not unit.symbol and first and any(other.symbol == first for other in earlier)):
         return True
-    if not first or first in NONMETALS:
-        return False
     # Where one amount is not whole, another seldom is: PbI2.2CsBr is two salts.
     lone = unit.written[0] == "." or part.text.count(".") == 1
-    anions = ANIONS if lone else {unit.symbol}
-    return any(other.content.keys() & anions for other in later)
+    sought = (ANIONS if unit.symbol else NONMETALS) if lone else {unit.symbol}
+    salt = bool(unit.content.keys() & ANIONS)
+    return metal and salt and any(other.content.keys() & sought for other in later)
 
 
 def _joined(sign: str, position: int) -> Refusal:

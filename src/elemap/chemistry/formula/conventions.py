@@ -10,7 +10,7 @@ from elemap.chemistry.formula.source import Source
 
 _VALUE = r"([a-zα-ω]) ?= ?([0-9]{0,9}\.[0-9]{1,20}|[0-9]{1,9}(?:/[1-9][0-9]{0,8})?)"
 _VALUES = rf"{_VALUE}(?:(?:[,;] ?| and ){_VALUE}){{0,9}}"
-_STATED_VALUES = re.compile(rf" ?\({_VALUES}\)$| ?\[{_VALUES}\]$|(?:[,;] ?| with | ){_VALUES}$")
+_STATED_VALUES = re.compile(rf" ?\( ?{_VALUES} ?\)$| ?\[{_VALUES}\]$|(?:[,;] ?| with | ){_VALUES}$")
 _SPELLED_DELTA = re.compile(rf"(?<=[-+±{SUB}(])delta")
 _DECIMAL_COMMA = re.compile(r"(?<=[0-9]),(?=[0-9])")
 _DECIMAL_POINT = re.compile(r"\.[0-9]")

@@ -53,7 +53,11 @@ def check(parts: list[Part], source: Source, in_brackets: bool) -> None:
             )
     elif kinds == {"·"}:
         _check_dots(parts)
-        if any(token.kind == "." for token in separators):
+        if stop := next((token for token in separators if token.kind == "."), None):
+            if all(part.text in part.symbols and not part.coefficient for part in parts):
+                raise Refusal(
+                    "the elements around . may share a site. Give each an amount.", stop.start
+                )
             source.note("a full stop is read as a dot between formulas")
     elif "·" in kinds and parts[0].coefficient is not None:
         raise Refusal(

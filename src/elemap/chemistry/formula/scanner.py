@@ -226,7 +226,7 @@ def _read_formula(
 ) -> tuple[int, int]:
     """Add one formula's terms to `count` others. Return the new count, or 0, and where it ends."""
     depth = decimals = _NONE
-    anion = joinable = spaced = close = False
+    anion = joinable = light = spaced = close = False
     _open(levels, depth, count, at, _NONE)
     while True:
         byte, begin, first = data[at], at, count
@@ -281,8 +281,9 @@ def _read_formula(
             decimals += not slash
             whole = data[at] != _ZERO
             joinable |= whole and more and not gap and (anion or group)
+            light |= whole and more and not gap and terms[first, _CODE] in (1, 6)  # MgH2.2LiBH4
             if (
-                (joinable and depth)
+                ((joinable or light) and depth)
                 or (slash and anion and more)
                 or (whole and _starts_solvent(data, end + gap))
             ):
@@ -299,7 +300,8 @@ def _read_formula(
             if (
                 raised
                 or (spaced and close)
-                or (joinable and (decimals == 1 or _repeats(terms, first, count)))
+                or (joinable and decimals == 1)
+                or ((joinable or light) and _repeats(terms, first, count))
             ):
                 return 0, at
             return (count if _is_clear(data, at, terms, count, levels, depth) else 0), at
