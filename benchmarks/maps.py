@@ -23,6 +23,7 @@ from benchmarks.timing import report_ratio, run_process, show_time
 from elemap.maps.quality import measure_quality
 from elemap.metric.catalog import as_metric
 
+LAYOUTS = ["default", "new"]  # umap-learn 0.6 has a second one, which it means to make the default.
 ELM2D = """
 import sys
 import pandas as pd
@@ -84,7 +85,7 @@ def against_elm2d(folder: Path, python: str) -> None:
     report_ratio(f"UMAP of {len(batch):,} binaries", seconds, "ElM2D, matrix alone, scaled", theirs)
 
 
-def against_umap(folder: Path) -> None:
+def against_umap(folder: Path, layouts: list[str]) -> None:
     batch = known(125_000)
     index = em.Index(batch)
     seconds, peak = ours(written(batch, folder / "formulas.csv"), "-o", folder / "map.csv")
@@ -93,7 +94,7 @@ def against_umap(folder: Path) -> None:
     # The peer is given its vectors ready made. The scale has steps of 1, so they need no weights.
     in_order = np.argsort(as_metric("mod_petti").table)[:102]
     np.save(folder / "vectors.npy", batch.dense()[:, in_order].cumsum(axis=1).astype(np.float32))
-    for legacy in (True, False):
+    for legacy in (layout == "default" for layout in layouts):
         paths = [folder / "vectors.npy", folder / "peer.npy"]
         theirs, peak = run_process([sys.executable, "-c", UMAP, *paths, str(legacy)])
         name = f"umap-learn, compatibility_layout={legacy}"
@@ -133,6 +134,9 @@ def main() -> None:
     )
     parser.add_argument("which", choices=["elm2d", "umap", "million", "page"])
     parser.add_argument("python", nargs="?", help="the interpreter that has ElM2D")
+    parser.add_argument(
+        "--layouts", nargs="+", choices=LAYOUTS, default=LAYOUTS, help="umap-learn's"
+    )
     arguments = parser.parse_args()
     if arguments.which == "elm2d" and not (
         arguments.python and os.access(arguments.python, os.X_OK)
@@ -142,8 +146,10 @@ def main() -> None:
         compile_kernels(folder := Path(name))
         if arguments.which == "elm2d":
             against_elm2d(folder, arguments.python)
+        elif arguments.which == "umap":
+            against_umap(folder, arguments.layouts)
         else:
-            {"umap": against_umap, "million": million, "page": page}[arguments.which](folder)
+            {"million": million, "page": page}[arguments.which](folder)
 
 
 if __name__ == "__main__":

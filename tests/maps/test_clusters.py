@@ -1,4 +1,5 @@
 import re
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -26,6 +27,19 @@ def test_points_beyond_the_sample_join_its_clusters_largest_first(monkeypatch, m
     labels = find_clusters(points, method).labels
     assert np.mean(labels == truth) > 0.99
     assert labels[-1] == -1
+
+
+def test_dense_clumps_are_clustered_in_little_memory():
+    rng = np.random.default_rng(0)
+    truth = rng.choice(2, 12_000, p=[0.7, 0.3])
+    points = 100 * truth[:, None] + rng.random((12_000, 2)) / 10
+    find_clusters(points[:50])  # Imports take memory too.
+    tracemalloc.start()
+    labels = find_clusters(points).labels
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert np.array_equal(labels, truth)
+    assert peak < 100e6  # All neighbourhoods would take 670 MB.
 
 
 def test_the_reported_settings_give_the_same_clusters_in_scikit_learn(binaries):

@@ -12,7 +12,8 @@ from elemap.runtime.errors import InputError
 METHODS = ("dbscan", "hdbscan")
 NOISE = -1
 SAMPLE = 15_000  # Both methods can take time or memory that grows with the square of this.
-JUDGED = 1500
+JUDGED = 1500  # Points that a silhouette is taken over.
+CROWD = 1000  # Neighbours a point.
 Ints = NDArray[np.int64]
 
 
@@ -80,8 +81,14 @@ def find_clusters(
 def _dbscan(points: Floats, radius: float, least: int) -> Ints:
     from sklearn.cluster import DBSCAN
 
-    labels: Ints = DBSCAN(radius, min_samples=least).fit_predict(points)
-    return labels
+    first = copies = np.arange(len(points))
+    if KDTree(points).count_neighbors(KDTree(points[:100]), radius) > 100 * CROWD:
+        # DBSCAN holds every neighbourhood in memory, so a dense clump is thinned to weighted points.
+        cells = np.floor(points * (20 / radius))
+        _, first, copies = np.unique(cells, axis=0, return_index=True, return_inverse=True)
+    clusterer = DBSCAN(radius, min_samples=least)
+    labels: Ints = clusterer.fit_predict(points[first], sample_weight=np.bincount(copies.ravel()))
+    return labels[copies.ravel()]
 
 
 def _best_radius(points: Floats, least: int, cores: Floats) -> float:
@@ -106,7 +113,8 @@ def _best_radius(points: Floats, least: int, cores: Floats) -> float:
         if not 1 < len(sizes) < kept.sum():
             return 0
         widths = silhouette_samples(points[:JUDGED][kept], labels[kept])
-        parted = min(0.6, 1 - np.sum((sizes / sizes.sum()) ** 2))
+        # The credit is full at 2 or 3 even clusters for 30 points, and at 10 for 10,000.
+        parted = 1 - max(len(points) ** -0.25, np.sum((sizes / sizes.sum()) ** 2))
         return float((1 + widths.mean()) * parted * kept.mean() ** 3)
 
     # Rounded, so that the radius that is reported gives the same clusters again.

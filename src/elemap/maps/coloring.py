@@ -88,6 +88,10 @@ def by_column(title: str, cells: "pd.Series[Any]") -> Coloring:
 
 def _numbers(texts: "pd.Series[str]") -> Floats:
     """Read a comma as decimal, unless the column shows that it groups thousands: 950 and 1,200."""
+    # Spaces between thousands, and full stops before a decimal comma, leave no doubt.
+    texts = texts.str.replace("(\\d)[ \u00a0\u202f](\\d{3})", r"\1\2", regex=True)
+    points = texts.str.fullmatch(r"-?\d{1,3}(?:\.\d{3})+,\d+", na=False)
+    texts = texts.mask(points, texts.str.replace(".", ""))
     commas = texts.str.contains(",", na=False).to_numpy(bool)
     grouped = texts[commas].str.fullmatch(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
     if commas.any() and grouped.all() and texts.str.contains(r"\.|,.*,|^-?\d{3}$").any():
