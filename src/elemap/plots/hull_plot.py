@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
@@ -36,12 +37,12 @@ def hull(assessments: "Assessment | Sequence[Assessment]") -> Figure:
         energy = f"{round(assessment.mev_per_cation):+} meV/cation".replace("-", "−")
         title = f"{subscripted(assessment.formula)}: {energy}, {plain(assessment.verdict)}"
         axes.set_title(title, fontsize=10, loc="left")
-    marks = {}
+    marks: dict[str, Artist] = {}
     for axes in figure.axes:
         marks |= {
             label: mark for mark, label in zip(*axes.get_legend_handles_labels(), strict=True)
         }
-    figure.legend(marks.values(), marks, loc="outside lower center", ncols=4, frameon=False)
+    figure.legend(marks.values(), list(marks), loc="outside lower center", ncols=4, frameon=False)
 
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
@@ -84,7 +85,7 @@ def _draw(axes: Axes, diagram: "Diagram") -> NDArray[np.float64]:
             x, y = places[chosen].T
             marks = axes.scatter(x, y, s=size, c=face, marker=marker, linewidths=0.8, label=label)
             marks.set(edgecolor=edge_colour or face, clip_on=False, zorder=3 + size / 100)
-    return places
+    return np.asarray(places)
 
 
 def _line(axes: Axes, diagram: "Diagram", energies: NDArray[np.float64]) -> None:

@@ -125,7 +125,7 @@ class Stability:
         for formula, composition in zip(batch.formulas, batch, strict=True):
             if reason := self.refusal(composition):
                 raise InputError(f"cannot check {formula}: {reason}")
-        assessments = []
+        assessments: list[Assessment] = []
         with open_runner(self.scheduler) as runner:
             search = Search(self.library, self._screen, self.model, runner, refined=self.refined)
             for formula, compound in zip(batch.formulas, compounds_of(batch), strict=True):

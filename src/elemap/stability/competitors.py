@@ -54,10 +54,10 @@ def _listed_in(numbers: Collection[int]) -> dict[Compound, Listed]:
     listed = {compound: Listed(energy) for compound, energy in formation.items()}
     database = Database.bundled()
     rows = np.flatnonzero(database.compositions.count(numbers) == database.compositions.sizes)
-    computed = database.entries.loc[rows].dropna(subset="e_above_hull")
+    computed = database.entries.loc[rows][["e_above_hull", "space_group"]].dropna()
     rows = np.unique(computed.index)
     for row, compound in zip(rows, compounds_of(database.compositions[rows]), strict=True):
-        heights, groups = computed.loc[[row], ["e_above_hull", "space_group"]].to_numpy(float).T
+        heights, groups = computed[computed.index == row].to_numpy(float).T
         listed[compound] = Listed(
             formation.get(compound, math.nan),
             float(heights.min()),

@@ -78,7 +78,7 @@ def _radius(number: int, charge: int) -> float:
         return float(covalent_radii[number])
     if (number, charge) == (1, 1):
         return -0.24
-    from pymatgen.core import Element
+    from pymatgen.core.periodic_table import Element
 
     listed = {q: r for q, r in Element.from_Z(number).ionic_radii.items() if q * charge > 0}
     if not listed:

@@ -20,8 +20,8 @@ def _scheme() -> Any:
 
 def correction(compound: Compound, cell: Cell) -> float:
     """Return what pymatgen's MP2020 scheme adds to the energy, in eV per atom."""
-    from pymatgen.core import Structure
     from pymatgen.core.entries import ComputedStructureEntry
+    from pymatgen.core.structure import Structure
 
     hubbard = _scheme().u_settings.get(compound.symbols[-1], {})
     hubbards = {symbol: hubbard[symbol] for symbol in compound.symbols if hubbard.get(symbol)}

@@ -78,7 +78,7 @@ def export(assessments: Iterable[Assessment], folder: str | os.PathLike[str]) ->
 
 
 def _write(polymorph: Polymorph, folder: Path) -> None:
-    from pymatgen.core import Structure
+    from pymatgen.core.structure import Structure
     from pymatgen.io.cif import CifWriter
     from pymatgen.io.vasp.inputs import Incar, Kpoints, Poscar
     from pymatgen.io.vasp.sets import MPRelaxSet

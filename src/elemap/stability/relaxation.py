@@ -74,7 +74,7 @@ def relax(
         if trust < 0.003 or modes.largest_force(gradient) < MAX_FORCE:
             return Relaxed(cell, energy / atoms, "converged", call)
         if walked > 1:
-            compliance, walked = np.linalg.inv(modes.stiffness(cell)), 0.0
+            compliance, walked = np.asarray(np.linalg.inv(modes.stiffness(cell))), 0.0
         step = -_inverse_hessian(gradient, compliance, history)
         share = min(1.0, trust / modes.size(step))
         trial, walked = point + share * step, walked + share * modes.size(step)
@@ -92,7 +92,7 @@ def _inverse_hessian(vector: Reals, start: Reals, history: deque[tuple[Reals, Re
     vector = start @ vector
     if history:
         moved, change = history[-1]
-        vector *= min(max(moved @ change / (change @ start @ change), 0.3), 3)
+        vector *= min(max(float(moved @ change / (change @ start @ change)), 0.3), 3)
     else:
         vector *= 0.6  # Covalent bonds are stiffer than the springs, and overshooting costs more.
     for (moved, change), share in zip(history, reversed(shares), strict=True):

@@ -78,7 +78,7 @@ class Wanted(NamedTuple):
     """A compound to search for.
 
     `groups` are space groups that its ground state is listed with. If the library has such a
-    structure of it, no other is tried. With `borrowed_only`, its own structures are left out.
+    structure of it, only its own are tried. With `borrowed_only`, its own structures are left out.
     """
 
     compound: Compound
@@ -99,8 +99,8 @@ class Search:
 
     def find(self, wanted: Sequence[Wanted]) -> list[Found]:
         """Search for all together, so that each stage has enough tasks for every core."""
-        key = self.screen.key
-        keys = [key and ["search", key, self.library.digest, self.recipe, w] for w in wanted]
+        method = self.screen.key, self.library.digest, self.recipe
+        keys = [self.screen.key and ["search", method, each] for each in wanted]
         kept = [self.runner.recall(key) for key in keys]
         found = [Found() if stored is None else Found.restored(stored) for stored in kept]
         left = [place for place, stored in enumerate(kept) if stored is None]
@@ -120,9 +120,8 @@ class Search:
         tasks, places = [], []
         for compound, groups, borrowed_only in wanted:
             own = [] if borrowed_only else self.library.own(compound)
-            listed = [prototype for prototype in own if prototype.group in groups]
-            starts.append([Start(p.name, p.cell, own=True) for p in listed or own])
-            if listed or compound.atoms > MAX_ATOMS:
+            starts.append([Start(p.name, p.cell, own=True) for p in own])
+            if any(p.group in groups for p in own) or compound.atoms > MAX_ATOMS:
                 continue
             starts[-1] += self.library.substituted(compound)
             for seed in range(self.recipe.batches - len(starts[-1]) // PROTOTYPES_PER_BATCH):

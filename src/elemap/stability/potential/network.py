@@ -95,7 +95,7 @@ def _probes() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Return directions, and the map from a function's values there to its harmonic components."""
     points = np.random.default_rng(0).normal(size=(40, 3))
     points /= np.linalg.norm(points, axis=1, keepdims=True)
-    return points, np.linalg.pinv(_harmonics(points)[:, 0])
+    return points, np.asarray(np.linalg.pinv(_harmonics(points)[:, 0]))
 
 
 def _edges(pairs: Pairs) -> Edges:

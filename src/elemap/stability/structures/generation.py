@@ -16,115 +16,13 @@ from elemap.stability.symmetry import primitive
 TRIALS, KEPT = 200, 8  # Of one batch.
 # Random cells larger than this seldom land near a good structure.
 LARGEST = 40
+UNITS = (1, 2, 2, 3, 4, 4, 4, 6, 8)  # Formula units in a primitive cell, the commonest repeated.
 # Space groups in which inorganic crystals are often found, the commonest several times.
-COMMON_GROUPS = tuple(
-    map(
-        int,
-        [
-            "2",
-            "2",
-            "4",
-            "5",
-            "8",
-            "9",
-            "10",
-            "11",
-            "11",
-            "12",
-            "12",
-            "12",
-            "13",
-            "14",
-            "14",
-            "14",
-            "14",
-            "14",
-            "15",
-            "15",
-            "15",
-            "15",
-            "19",
-            "20",
-            "26",
-            "29",
-            "31",
-            "33",
-            "36",
-            "36",
-            "38",
-            "40",
-            "43",
-            "46",
-            "55",
-            "57",
-            "58",
-            "59",
-            "60",
-            "61",
-            "62",
-            "62",
-            "62",
-            "62",
-            "63",
-            "63",
-            "63",
-            "64",
-            "65",
-            "69",
-            "70",
-            "71",
-            "72",
-            "74",
-            "82",
-            "86",
-            "87",
-            "88",
-            "92",
-            "113",
-            "114",
-            "121",
-            "122",
-            "123",
-            "127",
-            "129",
-            "136",
-            "137",
-            "139",
-            "140",
-            "141",
-            "142",
-            "146",
-            "147",
-            "148",
-            "148",
-            "155",
-            "160",
-            "161",
-            "162",
-            "163",
-            "164",
-            "165",
-            "166",
-            "167",
-            "173",
-            "176",
-            "185",
-            "186",
-            "189",
-            "193",
-            "194",
-            "198",
-            "199",
-            "205",
-            "206",
-            "217",
-            "218",
-            "220",
-            "225",
-            "227",
-        ],
-    )
-)
+_COMMON = """2 2 4 5 8 9 10 11 11 12 12 12 13 14 14 14 14 14 15 15 15 15 19 20 26 29 31 33 36 36 38
+    40 43 46 55 57 58 59 60 61 62 62 62 62 63 63 63 64 65 69 70 71 72 74 82 86 87 88 92 113 114 121
+    122 123 127 129 136 137 139 140 141 142 146 147 148 148 155 160 161 162 163 164 165 166 167 173
+    176 185 186 189 193 194 198 199 205 206 217 218 220 225 227"""
+COMMON_GROUPS = tuple(map(int, _COMMON.split()))
 
 
 def generate(compound: Compound, groups: tuple[int, ...], seed: int) -> list[Cell]:
@@ -137,8 +35,8 @@ def generate(compound: Compound, groups: tuple[int, ...], seed: int) -> list[Cel
     # The radii are those of six neighbours. In some batches a cation has that of four.
     radii = compound.radii() - [0.14 * (q > 0) * chance.randrange(2) for q in charges]
     if compound.ionic:
-        bond = sum(np.average(radii, weights=(charges * sign > 0) * np.array(compound.amounts))
-                   for sign in (1, -1))  # fmt: skip
+        weights = [(charges * sign > 0) * np.array(compound.amounts) for sign in (1, -1)]
+        bond = sum(np.average(radii, weights=each) for each in weights)
         volume, pressure = 1.3 * max(bond, 1.9) ** 3, 0.005
     else:
         volume = 0.8 * np.average(2 * radii, weights=compound.amounts) ** 3
@@ -151,7 +49,8 @@ def generate(compound: Compound, groups: tuple[int, ...], seed: int) -> list[Cel
             found.append((settle(*cell, tables, pressure), cell))
             if len(found) == TRIALS:
                 break
-    best, last = [], -np.inf
+    best: list[Cell] = []
+    last = -np.inf
     for enthalpy, cell in sorted(found, key=lambda pair: pair[0]):
         if enthalpy < 1e8 and enthalpy - last > 0.004 and len(best) < KEPT:
             best.append(primitive(cell.substituted(dict(enumerate(compound.numbers))), 0.1))
@@ -179,8 +78,7 @@ def _random_cell(
 ) -> Cell | None:
     """Return a cell whose numbers count the compound's elements, or None if they did not fit."""
     basis, positions = _primitive_setting(group)
-    units = chance.choice([z for z in (1, 2, 2, 3, 4, 4, 4, 6, 8) if z * compound.atoms <= LARGEST]
-                          or [1])  # fmt: skip
+    units = chance.choice([count for count in UNITS if count * compound.atoms <= LARGEST] or [1])
     free = list(range(len(positions)))
     sites: list[tuple[int, Reals]] = []
     for kind, amount in enumerate(compound.amounts):

@@ -80,7 +80,7 @@ class Library:
                     dict(zip(replaced, compound.numbers, strict=True))
                 )
                 starts.append(Start(prototype.name, _fitted(cell, compound)))
-        return starts
+        return [start for start in starts if not collapsed(start.cell)]
 
 
 def _stoichiometry(amounts: Iterable[int]) -> tuple[int, ...]:

@@ -130,8 +130,8 @@ def _source(arrays: Arrays, name: str, skipped: list[str]) -> Source:
     cuts = arrays["offsets"][1:-1]
     parts = arrays["lattices"], *(np.split(arrays[key], cuts) for key in ("positions", "numbers"))
     entries = [
-        Entry(label, dict(Counter(cell[2].tolist())), partial(Cell.of, *cell))
-        for label, *cell in zip(arrays["names"].tolist(), *parts, strict=True)
+        Entry(label, dict(Counter(numbers.tolist())), partial(Cell.of, axes, places, numbers))
+        for label, axes, places, numbers in zip(arrays["names"].tolist(), *parts, strict=True)
     ]
     content = b"".join(arrays[key].tobytes() for key in sorted(arrays) if key != "skipped")
     return Source(entries, hashlib.sha256(content).hexdigest(), skipped)
