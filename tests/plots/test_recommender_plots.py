@@ -40,7 +40,8 @@ def test_the_line_puts_each_score_over_its_mole_fraction():
 def test_a_system_with_nothing_known_or_nothing_new_is_drawn(known, tmp_path):
     figure = em.plots.landscape(surveyed(["BaO", "TiO2"], ["BaTiO3"], known))
     em.plots.save(figure, tmp_path / "line.svg")
-    assert subscripted("BaTiO3") in texts(figure.axes[0])
+    above = {label.get_text() for label in figure.axes[0].child_axes[0].get_xticklabels()}
+    assert subscripted("BaTiO3") in (above if known == ["BaTiO3"] else texts(figure.axes[0]))
 
 
 def test_four_end_members_cannot_be_drawn():

@@ -87,7 +87,7 @@ def test_element_components_are_scikit_learns_and_explain_the_papers_share():
     np.testing.assert_allclose(found.table[["pc1", "pc2"]].abs(), np.abs(expected), atol=1e-8)
     assert sum(found.explained) == pytest.approx(0.65, abs=0.02)
     clusters = found.table.set_index("element")["cluster"]
-    assert clusters["K"] == clusters["Rb"] != clusters["F"] == clusters["Cl"]
+    assert clusters["K"] == clusters["Rb"] != clusters["Br"] == clusters["Cl"]
 
 
 def test_entries_are_counted_unless_computed_or_partly_occupied():

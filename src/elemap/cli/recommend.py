@@ -14,7 +14,7 @@ from elemap.cli.options import (
     open_table,
     plot_option,
     reading_options,
-    typed_formula,
+    typed_formulas,
 )
 from elemap.cli.results import Output, output_options, report_database
 from elemap.recommend.names import DEFAULT_MODEL, DEFAULT_TOP, MODELS, SPACES
@@ -24,7 +24,6 @@ from elemap.runtime.progress import notes
 if TYPE_CHECKING:
     import pandas as pd
 
-    from elemap.chemistry.compositions import Compositions
     from elemap.files.formulas import FormulaTable
     from elemap.recommend.recommender import Recommender
 
@@ -98,7 +97,9 @@ def recommend(
     if scheduler and not (space or elements):
         raise InputError("--scheduler is for --space or --elements. Leave it out.")
     check_selection(top, unlisted_only, keep_known)
-    members = _typed(end_members, reading) if end_members else None
+    if len(end_members) == 1 and Path(path := end_members[0]).is_file():
+        raise InputError(f"{path} is a file. To rank its rows, write --table {path}.")
+    members = typed_formulas(end_members, reading) if end_members else None
     if plot and members:
         EndMembers(members).check_independent()
     if table:
@@ -128,16 +129,6 @@ def recommend(
     report_database(database)
     if len(result) or not output.for_people:
         output.write(result, optional=["e_above_hull", "nearest_distance"])
-
-
-def _typed(texts: tuple[str, ...], reading: dict[str, Any]) -> "Compositions":
-    from elemap.chemistry.compositions import Compositions
-
-    if len(texts) == 1 and Path(texts[0]).is_file():
-        raise InputError(f"{texts[0]} is a file. To rank its rows, write --table {texts[0]}.")
-    parsing = {key: value for key, value in reading.items() if key not in ("column", "sheet")}
-    batch = Compositions([typed_formula(text, parsing) for text in texts])
-    return Compositions.from_arrays(batch.elements, batch.amounts, batch.offsets, texts)
 
 
 def _ranked_table(

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from elemap.plots.labels import Labeller
 from elemap.plots.style import GREY, PALETTE, new_axes, subscripted
+from elemap.plots.triangle import CORNERS, draw_triangle
 from elemap.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from elemap.recommend.landscape import Landscape
 
-CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(0.75)]])
 DECADES = 4  # Of score that are told apart. Lower ones are small grey dots, or left out.
 KNOWN_LABELS = 16
 _DECIMALS = FuncFormatter(lambda value, _: f"{value:g}")
@@ -34,7 +34,7 @@ def landscape(surveyed: "Landscape", labelled: int = 8) -> Figure:
     fresh = surveyed.candidates[surveyed.candidates["status"] != "experimental"]
     least = _least_score(surveyed)
     shown = fresh[fresh["score"] >= least]
-    figure, axes = new_axes(7.6, 4.4 if count == 2 else 6.4)
+    figure, axes = new_axes(7.6, 4.8 if count == 2 else 6.4)
     points, known = positions(surveyed, shown), positions(surveyed, surveyed.known)
     if count == 2:
         _line(axes, surveyed, points, least)
@@ -64,9 +64,8 @@ def landscape(surveyed: "Landscape", labelled: int = 8) -> Figure:
     gaps = (6, 16, 28, 42)
     for formula, point in zip(shown["formula"][:labelled], points, strict=False):
         labeller.add(subscripted(formula), point, gaps, fontsize=9, color=PALETTE[3])
-    for row in _worth_naming(surveyed):
-        name = subscripted(surveyed.known["formula"].iloc[row])
-        labeller.add(name, known[row], gaps, fontsize=8, rotation=90 * (count == 2))
+    for row in _worth_naming(surveyed) if count == 3 else ():
+        labeller.add(subscripted(surveyed.known["formula"].iloc[row]), known[row], gaps, fontsize=8)
     return figure
 
 
@@ -86,7 +85,7 @@ def _worth_naming(surveyed: "Landscape") -> list[int]:
     shares, taken = known.iloc[:, -count:].to_numpy(float), np.eye(count)
     rows: list[int] = []
     for row in np.lexsort((known["formula"].str.len(), ~known["ordered"].to_numpy(bool))):
-        if len(rows) < KNOWN_LABELS and np.abs(taken - shares[row]).max(axis=1).min() > 0.01:
+        if len(rows) < KNOWN_LABELS and np.abs(taken - shares[row]).max(axis=1).min() > 0.02:
             rows.append(row)
             taken = np.vstack([taken, shares[row]])
     return rows
@@ -105,22 +104,19 @@ def _line(axes: Axes, surveyed: "Landscape", points: NDArray[np.float64], least:
     axes.set(xlabel=f"mole fraction of {second}", ylabel="score")
     axes.set_xticks(np.linspace(0, 1, 6), [first, "0.2", "0.4", "0.6", "0.8", second])
     axes.yaxis.set_major_formatter(_DECIMALS)
+    named = surveyed.known.iloc[_worth_naming(surveyed)]
+    places = positions(surveyed, named)[:, 0]
+    for place in places:
+        axes.axvline(place, color="black", linewidth=0.6, linestyle=":", zorder=0)
+    above = axes.secondary_xaxis("top")
+    above.set_xticks(places, list(map(subscripted, named["formula"])), rotation=90, fontsize=8)
+    above.spines["top"].set_visible(False)
 
 
 def _triangle(
     axes: Axes, surveyed: "Landscape", shown: pd.DataFrame, rest: pd.DataFrame, least: float
 ) -> None:
-    axes.set(aspect="equal", xlim=(-0.14, 1.14), ylim=(-0.15, 0.95))
-    axes.set_axis_off()
-    for turn in range(3):
-        a, b, c = np.roll(CORNERS, turn, axis=0)
-        for share in (0, 0.2, 0.4, 0.6, 0.8):
-            ends = share * a + (1 - share) * np.array([b, c])
-            colour, width = ("#DDDDDD", 0.5) if share else ("black", 0.9)
-            axes.plot(*ends.T, color=colour, linewidth=width, zorder=0 if share else 1)
-    for name, (x, y) in zip(surveyed.end_members, CORNERS, strict=True):
-        level = y + (0.045 if y else -0.085)
-        axes.text(x, level, subscripted(name), ha="center", va="center", fontsize=12)
+    draw_triangle(axes, surveyed.end_members)
     x, y = positions(surveyed, rest).T
     axes.scatter(x, y, s=1.2, color=GREY, alpha=0.5, linewidths=0)
     shown = shown[::-1]  # The best lie on top.
