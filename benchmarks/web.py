@@ -2,8 +2,8 @@
 
 python -m benchmarks.web [--seconds 60]
 
-Each client sends its next request when it has the answer to its last. No formula is asked twice
-in a run: they are the bundled ones, each doped at random. The server caches no answers.
+Each client sends its next request when it has the answer to its last. The formulas are over half a
+million different ones: bundled compounds, each doped at random. The server caches no answers.
 """
 
 import argparse
@@ -14,7 +14,7 @@ import socket
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import repeat
+from itertools import cycle, repeat
 from urllib.parse import quote
 
 import httpx
@@ -124,7 +124,7 @@ class Load:
 
 
 async def measure(server: Server, seconds: float) -> None:
-    formulas = iter(doped_formulas(int(15_000 * seconds) + 300_000))
+    formulas = cycle(doped_formulas(700_000))
     await Load("warm-up", searches(formulas, 0.5)).run(server, 2)
     print("| Load | Requests | A second | Of empty | Server CPU | Median | 99% | Errors |")
     print("|---" * 8 + "|")

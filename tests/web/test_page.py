@@ -8,7 +8,7 @@ import pytest
 
 api = pytest.importorskip("playwright.sync_api")
 expect = api.expect
-PATIENCE = 40_000  # Milliseconds: a first run compiles kernels.
+PATIENCE = 180_000  # Milliseconds: a first run compiles kernels.
 TRIANGLE = "/recommend?end_members=Li2S&end_members=GeS2&end_members=P2S5"
 
 

@@ -174,20 +174,28 @@ def test_search_goes_on_while_a_worker_is_busy_and_its_queue_is_bounded(app, cli
         assert list(waiting) == [200] * LIMITS.waiting
 
 
-def test_the_command_listens_on_loopback_and_leaves_nothing_running(database):
+def test_the_command_listens_on_loopback_and_stops_cleanly_in_the_midst_of_work(database):
     command = [sys.executable, "-m", "elemap", "serve", "--port", "0", "--db", database.name]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+    with (
+        subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server,
+        httpx.Client(timeout=600, trust_env=False) as client,
+        ThreadPoolExecutor(1) as pool,
+    ):
         try:
             announced = next(line for line in server.stderr if line.startswith("Serving"))
-            url = re.search(r"http://127\.0\.0\.1:\d+", announced)[0]
-            with httpx.Client(base_url=url, timeout=600, trust_env=False) as client:
-                assert client.post("/api/match", content="NaCl").json()["kinds"]["exact"] == 1
+            client.base_url = re.search(r"http://127\.0\.0\.1:\d+", announced)[0]
+            assert client.post("/api/match", content="NaCl").json()["kinds"]["exact"] == 1
             children = psutil.Process(server.pid).children()
+            next(child for child in children if "spawn_main" in " ".join(child.cmdline())).suspend()
+            held = pool.submit(client.post, "/api/match", content="NaCl")
+            while not client.get("/api/progress").json()["uploads"]["stage"]:
+                time.sleep(0.02)
         finally:
             server.send_signal(signal.SIGINT)
+        assert held.result().json() == {"error": "the server is stopping."}
         # The pipe ends only when the workers, which share it, have ended too.
         assert "Traceback" not in server.stderr.read()
-        assert (server.wait(), bool(children)) == (0, True)
+        assert server.wait() == 0
 
 
 def test_a_port_in_use_is_one_line(run):

@@ -79,6 +79,8 @@ class Worker:
         self.activity.requests += 1
         try:
             yield
+        except asyncio.CancelledError:
+            raise Refused("the server is stopping.", 503) from None
         finally:
             self.activity.requests -= 1
 
