@@ -40,11 +40,13 @@ FRAMES = """async () => {
   const canvas = document.getElementById("map");
   const start = performance.now();
   for (let frame = 0; frame < 20; frame++) {
-    canvas.dispatchEvent(new KeyboardEvent("keydown", { key: frame % 2 ? "ArrowLeft" : "ArrowRight" }));
+    const key = frame % 2 ? "ArrowLeft" : "ArrowRight";
+    canvas.dispatchEvent(new KeyboardEvent("keydown", { key }));
     await new Promise(requestAnimationFrame);
+    canvas.getContext("2d").getImageData(0, 0, 1, 1); // Waits until the frame is drawn.
   }
   return (performance.now() - start) / 20000;
-}"""  # noqa: E501
+}"""
 
 
 def known(count: int, **filters: int) -> em.Compositions:
@@ -121,11 +123,20 @@ def page(folder: Path) -> None:
         tab = driver.chromium.launch(
             executable_path=shutil.which("chromium"), args=flags
         ).new_page()
+        faults = []
+        tab.on("pageerror", lambda error: faults.append(error))
         start = time.perf_counter()
         tab.goto(path.as_uri())
         tab.wait_for_selector("#message", state="hidden")
         print(f"| opening it | {show_time(time.perf_counter() - start)} |")
-        print(f"| a frame while panning | {show_time(tab.evaluate(FRAMES))} |")
+        tools = tab.context.new_cdp_session(tab)
+        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+        frame = tab.evaluate(FRAMES)
+        metrics = {m["name"]: m["value"] for m in tools.send("Performance.getMetrics")["metrics"]}
+        if faults:
+            raise faults[0]
+        print(f"| a frame while panning | {show_time(frame)} |")
+        print(f"| of that, the page's own thread | {show_time(metrics['TaskDuration'] / 20)} |")
 
 
 def main() -> None:

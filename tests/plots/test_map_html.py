@@ -127,7 +127,7 @@ def test_the_menu_recolours_the_points(page):
     assert np.allclose(color_at(page, *middle), to_rgb("#440154"), atol=0.15)  # Viridis at 0.
 
 
-def test_dragging_pans_and_the_wheel_zooms(page):
+def test_the_mouse_the_buttons_and_the_keys_pan_and_zoom(page):
     def gap():
         color_at(page, 0, 0)
         first, second = label_boxes(page, "CsF", "NiAl")
@@ -140,6 +140,15 @@ def test_dragging_pans_and_the_wheel_zooms(page):
     page.mouse.move(340, 560, steps=3)
     page.mouse.up()
     assert gap()[0] == pytest.approx(top + 60, abs=25)
+    page.click("#out")
+    assert gap()[1] == pytest.approx(apart / 1.6, abs=70)  # A label may change sides.
+    top = gap()[0]
+    page.press("#map", "ArrowUp")
+    assert gap()[0] == pytest.approx(top + 60, abs=25)
+    page.press("#map", "+")
+    assert gap()[1] == pytest.approx(apart, abs=70)
+    page.click("#reset")
+    page.mouse.move(650, 400)
     page.mouse.wheel(0, 300)
     assert gap()[1] < 0.9 * apart
 

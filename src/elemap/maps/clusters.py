@@ -83,7 +83,7 @@ def _dbscan(points: Floats, radius: float, least: int) -> Ints:
 
     first = copies = np.arange(len(points))
     if KDTree(points).count_neighbors(KDTree(points[:100]), radius) > 100 * CROWD:
-        # DBSCAN holds every neighbourhood in memory, so a dense clump is thinned to weighted points.
+        # DBSCAN holds every neighbourhood in memory, so dense clumps become weighted points.
         cells = np.floor(points * (20 / radius))
         _, first, copies = np.unique(cells, axis=0, return_index=True, return_inverse=True)
     clusterer = DBSCAN(radius, min_samples=least)

@@ -113,8 +113,9 @@ function frame(shown, nearest = 0) {
 }
 
 function move(right, up, closer) {
-  const [[across, along], distance] = [plot.get("cameraTarget"), plot.get("cameraDistance")[0]];
-  plot.zoomToLocation([across + right * distance, along + up * distance], distance / closer);
+  const view = plot.get("cameraView");
+  const target = [(right - view[12]) / view[0], (up - view[13]) / view[0]];
+  plot.zoomToLocation(target, 1 / (view[0] * closer));
 }
 
 // Labels and marks, over the points.
