@@ -68,6 +68,12 @@ def test_going_ahead_gives_a_lower_point_than_the_one_computed(cell_of, alloy):
     [
         (lambda cell: Slope(cell.volume, np.zeros((1, 3)), cell.volume * np.eye(3)), "collapsed"),
         (lambda cell: Slope(-cell.volume, np.zeros((1, 3)), -cell.volume * np.eye(3)), "collapsed"),
+        (lambda cell: Slope(-1e3, np.zeros((1, 3)), 500 * np.eye(3)), "collapsed"),
+        # A cusp: every step goes up, though the stress is large.
+        (
+            lambda cell: Slope(1e3 * abs(cell.volume - 27), np.zeros((1, 3)), 9 * np.eye(3)),
+            "collapsed",
+        ),
         (lambda cell: Slope(np.nan, np.zeros((1, 3)), np.eye(3)), "failed"),
     ],
 )

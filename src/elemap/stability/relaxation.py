@@ -20,6 +20,9 @@ MAX_MOVE, MAX_STRAIN = 0.35, 0.08  # In one step.
 # A cell has collapsed if two atoms are within this share of their covalent radii.
 CLOSEST = 0.55
 VOLUMES = (2.5, 400.0)  # Å³ per atom.
+# A potential also has holes at milder densities, where its energy falls without end. They show in
+# forces that no sound cell has on the way, or at the end.
+ANY_FORCE, LAST_FORCE = 100.0, 2.0
 
 Surface = Callable[[Cell], Slope]
 State = Literal["converged", "unconverged", "collapsed", "failed"]
@@ -71,7 +74,10 @@ def relax(
         else:
             trust = min(trust, modes.size(moved)) / 3
         # If even the shortest step goes uphill, the energy is as low as its own noise lets it be.
-        if trust < 0.003 or modes.largest_force(gradient) < MAX_FORCE:
+        force, stalled = modes.largest_force(gradient), trust < 0.003
+        if force > (LAST_FORCE if stalled or (call == steps and not ahead) else ANY_FORCE):
+            return Relaxed(cell, np.inf, "collapsed", call)
+        if stalled or force < MAX_FORCE:
             return Relaxed(cell, energy / atoms, "converged", call)
         if walked > 1:
             compliance, walked = np.asarray(np.linalg.inv(modes.stiffness(cell))), 0.0
