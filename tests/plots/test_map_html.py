@@ -72,9 +72,21 @@ def visit(page, query):
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
-def color_at(page, x, y):
+def picture(page):
     page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
-    return imread(io.BytesIO(page.screenshot()))[int(y), int(x), :3]
+    return imread(io.BytesIO(page.screenshot()))[:, :, :3]
+
+
+def color_at(page, x, y):
+    return picture(page)[int(y), int(x)]
+
+
+def salts_at(page):
+    """Return where the points of the second colour are drawn, from the middle of the map."""
+    pixels = picture(page)[:, int(page.locator("#map").bounding_box()["x"]) :]
+    down, across = np.nonzero(abs(pixels - to_rgb("#E69F00")).max(axis=2) < 0.15)
+    height, width, _ = pixels.shape
+    return np.array([across.min() + across.max() - width, down.min() + down.max() - height]) / 2
 
 
 def label_boxes(page, *texts):
@@ -112,7 +124,7 @@ def test_search_finds_formulas_however_written_elements_and_text(page, query, ex
 
 def test_hovering_shows_the_row_as_text(page):
     x, y = visit(page, "Fe2O3")
-    color_at(page, x, y)
+    picture(page)
     page.mouse.move(x, y, steps=2)
     api.expect(page.locator("#tip sub")).to_have_text(["2", "3"])
     api.expect(page.locator("#tip dl")).to_contain_text(f"note {MARKUP}{MARKUP}")
@@ -128,29 +140,34 @@ def test_the_menu_recolours_the_points(page):
 
 
 def test_the_mouse_the_buttons_and_the_keys_pan_and_zoom(page):
-    def gap():
-        color_at(page, 0, 0)
-        first, second = label_boxes(page, "CsF", "NiAl")
-        return first["y"], abs(first["x"] - second["x"])
-
-    api.expect(page.locator("#labels .distance")).to_have_text(f"{em.distance('MgO', 'CaO'):g}")
-    top, apart = gap()
+    start = salts_at(page)
     page.mouse.move(340, 500)
     page.mouse.down()
     page.mouse.move(340, 560, steps=3)
     page.mouse.up()
-    assert gap()[0] == pytest.approx(top + 60, abs=25)
-    page.click("#out")
-    assert gap()[1] == pytest.approx(apart / 1.6, abs=70)  # A label may change sides.
-    top = gap()[0]
-    page.press("#map", "ArrowUp")
-    assert gap()[0] == pytest.approx(top + 60, abs=25)
-    page.press("#map", "+")
-    assert gap()[1] == pytest.approx(apart, abs=70)
+    assert salts_at(page) == pytest.approx(start + np.array([0, 60]), abs=15)
     page.click("#reset")
-    page.mouse.move(650, 400)
+    page.click("#out")
+    assert salts_at(page) == pytest.approx(start / 1.6, abs=15)
+    page.press("#map", "+")
+    page.press("#map", "ArrowUp")
+    assert salts_at(page) == pytest.approx(start + np.array([0, 60]), abs=15)
+    page.mouse.move(652, 300)
     page.mouse.wheel(0, 300)
-    assert gap()[1] < 0.9 * apart
+    assert abs(salts_at(page)[0]) < 0.9 * abs(start[0])
+
+
+def test_marks_are_joined_by_their_true_distance(page):
+    visit(page, "MgO")
+    api.expect(page.locator("#labels .distance")).to_have_text(f"{em.distance('MgO', 'CaO'):g}")
+
+
+def test_a_window_wider_than_the_screen_shows_the_whole_map(browser, chart):
+    sizes = {"viewport": {"width": 1000, "height": 600}, "screen": {"width": 300, "height": 200}}
+    page = browser.new_page(**sizes)
+    page.set_content(em.plots.map_page(chart, color="kind"))
+    page.wait_for_selector("#message", state="hidden")
+    assert abs(salts_at(page)[0]) > 150
 
 
 def test_a_lasso_downloads_its_rows_with_no_spreadsheet_formula(page, chart):
@@ -177,14 +194,16 @@ def test_the_legend_selects_a_category_whose_text_comes_back_unchanged(page):
     assert [row[1] for row in downloaded(page)[1:]] == [MARKUP, "-0.5", "µ 锂"]
 
 
-def test_a_framing_page_can_put_samples_on_the_map(browser, chart):
+def test_a_framing_page_can_show_the_map_late_and_put_samples_on_it(browser, chart):
     page = browser.new_page(viewport={"width": 1000, "height": 600})
-    page.set_content('<iframe sandbox="allow-scripts" width=950 height=550></iframe>')
+    page.set_content('<iframe hidden sandbox="allow-scripts" width=950 height=550></iframe>')
     x, y = chart.coordinates[-1]
     page.evaluate(
         """([html, samples]) => {
           addEventListener("message", ({ source }) => source.postMessage({ samples }, "*"));
-          document.querySelector("iframe").srcdoc = html;
+          const frame = document.querySelector("iframe");
+          frame.onload = () => setTimeout(() => (frame.hidden = false), 300);
+          frame.srcdoc = html;
         }""",
         [em.plots.map_page(chart), [{"formula": "<b>mine", "x": x, "y": y}]],
     )

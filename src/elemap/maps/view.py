@@ -143,9 +143,10 @@ def make_view(
     names = np.full(len(roles), None, object)
     if label is not None:
         names = as_text(table[_chosen(label, list(table), "label")]).to_numpy(zero_copy_only=False)
+    quality = str(map.quality)
     if map.dimensions == 1:
         points = np.column_stack([points, np.random.default_rng(0).random(len(points))])
-    quality = str(map.quality)
+        quality += ". Heights are random"
     if map.dimensions > 2:
         drawn = measure_quality(layout.index, layout.points[:, :2])
         quality = f"First 2 of {map.dimensions} axes: {drawn}"

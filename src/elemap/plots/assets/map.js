@@ -85,7 +85,7 @@ const nameOf = (row) =>
   data.names[row]
     ? [data.names[row]]
     : subscripted(formulas[row] ?? samples[row - rows.length].formula);
-let size = [1, 1];
+let size = [0, 0];
 
 function screenOf(row) {
   const view = plot.get("cameraView");
@@ -237,7 +237,14 @@ function onMove() {
 
 function onResize() {
   const { width, height } = canvas.parentElement.getBoundingClientRect();
+  if (!width || !height) return; // In a hidden frame.
+  const isFirst = !size[0];
   size = [width, height];
+  // By itself the library draws no wider than the screen, which cuts off a zoomed-out window.
+  plot.get("renderer").resize(width, height);
+  plot.get("renderer").refresh();
+  plot.redraw();
+  if (isFirst) frame(rows);
   Object.assign(byId("overlay"), {
     width: width * devicePixelRatio,
     height: height * devicePixelRatio,
@@ -411,7 +418,6 @@ plot.subscribe("view", onMove);
 await paint();
 onResize();
 new ResizeObserver(onResize).observe(canvas.parentElement);
-frame(rows);
 byId("message").hidden = true;
 
 addEventListener("message", ({ source, data: message }) => {
