@@ -88,7 +88,8 @@ def lost_hydrogen(batch: Compositions) -> np.ndarray:
 if __name__ == "__main__":
     entries = pd.concat([experimental(), computed()], ignore_index=True)
     batch = Compositions([parse(text, literal=True) for text in entries["formula"]])
-    entries["formula"] = printable(entries["formula"], batch)
+    without_ones = entries["formula"].str.replace(r"(?<=[A-Za-z])1(?![\d.])", "", regex=True)
+    entries["formula"] = printable(without_ones, batch)
     entries["lost_hydrogen"] = lost_hydrogen(batch) & (entries["source"] == "COD")
     entries["note"] = entries["lost_hydrogen"].map(
         {True: "more oxygen than charges allow; hydrogen probably missing"}
