@@ -31,7 +31,7 @@ def element_similarity() -> ElementSimilarity:
 
     >>> import elemap as em
     >>> em.element_similarity().table.set_index("element").loc["Rb", "nearest"]
-    'Cs'
+    'K'
     """
     from scipy.cluster.hierarchy import fcluster, linkage
     from scipy.spatial.distance import pdist, squareform

@@ -38,8 +38,8 @@ def family(
 
     >>> import elemap as em
     >>> table = em.family(2, 3).compounds.set_index("formula")
-    >>> table.loc["MgAl2O4", ["first", "second", "fraction"]].tolist()
-    ['MgO', 'Al2O3', 0.5]
+    >>> table.loc["MgAl2O4", ["first", "second", "fraction"]].to_dict()
+    {'first': 'MgO', 'second': 'Al2O3', 'fraction': 0.5}
     """
     database = Database.bundled() if database is None else database
     table, named = as_ions(ions), element_numbers(anion)
