@@ -1,8 +1,10 @@
 """The API gives what the library and the command line give, in the shapes that it documents."""
 
+import gzip
 import io
 import json
 import re
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -168,6 +170,21 @@ def test_where_the_column_is_in_doubt_the_choices_are_offered(client, table):
     problem = client.post("/api/match", content=table).json()
     assert problem["table"]["columns"] == table.split("\n")[0].split(",")
     assert "--" not in problem["error"]
+
+
+@pytest.mark.parametrize("packing", ["plain", "windows", "gzip", "zip"])
+def test_a_cif_is_refused_and_its_sites_are_not_matched_as_formulas(client, packing):
+    cif = b"data_salt\nloop_\n_atom_site_label\n_atom_site_fract_x\nNa1 0\nCl1 0.5\n"
+    with zipfile.ZipFile(zipped := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("mine/salt.CIF", cif)
+    content = {
+        "plain": cif,
+        "windows": b"\xef\xbb\xbf" + cif.replace(b"\n", b"\r\n"),
+        "gzip": gzip.compress(cif),
+        "zip": zipped.getvalue(),
+    }
+    response = client.post("/api/match", content=content[packing])
+    assert (response.status_code, "tables, not CIFs" in response.text) == (400, True)
 
 
 def test_recommend_gives_the_ranking_of_the_library(client, database):

@@ -62,6 +62,11 @@ def test_typing_shows_the_reading_the_results_and_their_links(page, database):
     expect(row).to_contain_text("F43m (216)")
 
 
+def test_an_amount_with_many_figures_is_shown_with_four(page):
+    page.goto("/search?q=Fe52.99318566312897Al47.00681433687102")
+    expect(page.locator("#reading sub")).to_have_text(["52.99", "47.01"])
+
+
 def test_a_fault_is_marked_where_it_is(page):
     page.goto("/search?q=Ca(OH2")
     expect(page.locator("#reading")).to_have_text("Ca(OH2 The bracket ( is never closed.")

@@ -1,7 +1,9 @@
 """Receives a table, and reads it within limits. It lasts no longer than its request."""
 
 import asyncio
+import codecs
 import io
+import re
 import zipfile
 from contextlib import suppress
 from pathlib import Path
@@ -69,7 +71,11 @@ async def receive_upload(request: Request) -> bytes:
 
 def read_upload(content: bytes, place: Place, max_rows: int) -> tuple[FormulaTable, Layout]:
     """Read an upload in a worker, whose folder is the task's own."""
-    Path(NAME).write_bytes(_unpacked(content))
+    content = _unpacked(content)
+    # Read as a table, a CIF's atom sites would pass for formulas.
+    if _holds_cifs(content):
+        raise Refused("the page takes tables, not CIFs. For CIFs, use the command line.")
+    Path(NAME).write_bytes(content)
     # A look at the cells alone refuses a large table before any formula is parsed.
     table = read_table(NAME, place.sheet)
     _check_cells(table, max_rows)
@@ -92,14 +98,27 @@ def _columns(table: Table) -> list[str]:
     return list(map(str, table.frame.columns))
 
 
+def _members(content: bytes) -> list[zipfile.ZipInfo]:
+    # A damaged workbook is the reader's to explain.
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return archive.infolist()
+    return []
+
+
+def _holds_cifs(content: bytes) -> bool:
+    """Look for a block's heading and a tag, each at the start of a line, or for zipped files."""
+    if any(part.filename.lower().endswith((".cif", ".cif.gz")) for part in _members(content)):
+        return True
+    start = content[: 2**16].removeprefix(codecs.BOM_UTF8).replace(b"\r", b"\n")
+    return all(re.search(line, start, re.M) for line in (rb"^ *data_", rb"^ *_(cell|chem|atom)"))
+
+
 def _unpacked(content: bytes) -> bytes:
     try:
         content = unpack(content, LIMITS.unpacked_bytes)
         if content.startswith(b"\x1f\x8b"):
             raise InputError("it is packed twice. Unpack it.")
-        # A damaged workbook is the reader's to explain.
-        with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(content)) as archive:
-            check_size(sum(part.file_size for part in archive.infolist()), LIMITS.unpacked_bytes)
+        check_size(sum(part.file_size for part in _members(content)), LIMITS.unpacked_bytes)
     except InputError as error:
         raise Refused(f"{NAME}, unpacked: {error}", 413) from None
     return content

@@ -5,7 +5,9 @@ import { make } from "./dom.js";
 const UNBROKEN = 18; // Characters.
 
 export function formula(text) {
-  const parts = text.split(/(?<=[A-Za-z)\]])(\d+(?:[./]\d+)?(?:e[-+]\d+)?)/);
+  // A conversion, as from mass, leaves amounts with more figures than anyone reads.
+  const rounded = text.replace(/\d+\.\d{7,}/g, (amount) => +Number(amount).toPrecision(4));
+  const parts = rounded.split(/(?<=[A-Za-z)\]])(\d+(?:[./]\d+)?(?:e[-+]\d+)?)/);
   // A long one may break after an amount, and never inside an amount or a symbol.
   const gap = () => text.length > UNBROKEN && make("wbr");
   const nodes = parts.map((part, place) => (place % 2 ? [make("sub", {}, part), gap()] : part));

@@ -19,13 +19,10 @@ const [laying, marking, placing] = [...root.querySelectorAll(".state")].map(
 const frame = make("iframe", { title: "The map", sandbox: "allow-scripts allow-downloads" });
 const points = { marked: [], placed: [] };
 let placedVersion = null;
-let drawn = false;
 
 export function show(parameters) {
   write(form, parameters);
   mountUpload(root, about.limits.map_samples, place);
-  // A map that was loading while its view was hidden had no size to fit itself to.
-  if (frame.isConnected && !drawn) root.append(frame);
   if (frame.isConnected) return markAndPlace();
   laying.run({
     label: "Laying out the database. The server does this once.",
@@ -100,9 +97,7 @@ function place() {
 }
 
 addEventListener("message", ({ source, data }) => {
-  if (source !== frame.contentWindow || !data?.ready) return;
-  drawn = !root.hidden;
-  draw();
+  if (source === frame.contentWindow && data?.ready) draw();
 });
 form.onsubmit = () => {
   record("map", read(form));

@@ -46,7 +46,7 @@ function recommend() {
   fill(results);
   if (!empty.hidden) return task.cancel();
   task.run({
-    label: "Scoring. The first question trains the model, which can take a minute.",
+    label: "Scoring. The first question trains the model, which takes a minute or two.",
     worker: "recommend",
     ask: (signal) => post("recommend", parameters, signal),
     show(answer) {
