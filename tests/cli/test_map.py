@@ -1,5 +1,6 @@
 import io
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -72,6 +73,31 @@ def test_typed_formulas_are_placed_and_marked_in_any_number_of_dimensions(run):
     assert table["formula"].tolist() == ["Li1.9O", "CsF"]
 
 
+@pytest.mark.parametrize(
+    ("folder", "typed", "placed"),
+    [("cifs", "cifs", "KBr"), ("CIF", "CIF", "KBr"), ("LiF", "LiF/", "KBr"), ("LiF", "LiF", "LiF")],
+)
+def test_a_folder_of_cifs_is_told_from_a_formula(run, samples, folder, typed, placed):
+    Path(folder).mkdir()
+    Path(folder, "a.cif").write_text("data_a\n_chemical_formula_sum 'K Br'\n")
+    rows = json.loads(run("map", samples, "--place", typed, "--format", "json").stdout)
+    assert [(row["formula"], row["x"] is None) for row in rows] == [(placed, False)]
+
+
+def test_placed_rows_that_no_file_takes_are_printed(run, samples):
+    assert run("map", samples, "-o", "m.elemap").stdout == ""
+    assert "KBr" in run("map", samples, "--place", "KBr", "-o", "m.elemap").stdout
+
+
+def test_an_option_of_umap_chooses_umap(run, samples):
+    assert "UMAP of 4" in run("map", samples, "--neighbors", 3).stderr
+
+
+def test_a_close_up_names_the_marks_that_it_leaves_out(run, samples):
+    words = ("--zoom", 0, "--mark", "NaCl", "--mark", "TiO2", "-o", "m.html")
+    assert re.search(r"outside cluster 0: (NaCl|TiO2) \(1\)", run("map", samples, *words).stderr)
+
+
 def test_a_row_that_the_metric_lacks_is_reported(run):
     result = run("map", "-", "--format", "csv", input="formula\nNaCl\nRfO2\nKCl\n")
     assert result.exit_code == 3
@@ -94,6 +120,8 @@ def test_a_row_that_the_metric_lacks_is_reported(run):
         ("samples.csv --place missing.csv", "missing.csv"),
         ("samples.csv --place samples.csv --place NaCl", "one table"),
         ("samples.csv --dimensions 0", "from 1 to"),
+        ("samples.csv --method pca --min-dist 0.5", "is for UMAP"),
+        ("--sheet 2 --place NaCl", "there is neither"),
         ("old.elemap --method pca", "cannot change a saved map"),
         ("--include He,Ne,Ar", "no compound"),
     ],

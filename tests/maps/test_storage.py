@@ -36,6 +36,20 @@ def test_columns_that_share_a_name_survive(tmp_path):
     assert (list(table), table.to_numpy().tolist()) == (list(frame), frame.to_numpy().tolist())
 
 
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.Index(["a", "b"], name="sample"),
+        pd.Index([7, 7]),
+        pd.MultiIndex.from_tuples([("a", 1), ("a", 2)], names=["batch", None]),
+    ],
+)
+def test_the_index_of_a_dataframe_survives(tmp_path, index):
+    em.Map().fit(pd.DataFrame({"formula": ["NaCl", "KCl"]}, index)).save(tmp_path / "map.elemap")
+    loaded = em.Map.load(tmp_path / "map.elemap").table().index
+    assert (loaded.tolist(), loaded.names) == (index.tolist(), index.names)
+
+
 @pytest.fixture
 def altered(tmp_path):
     """Save a map, and return a function that loads it with some arrays replaced."""

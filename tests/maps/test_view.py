@@ -31,6 +31,12 @@ def test_the_users_columns_keep_names_that_the_map_also_uses():
     assert view.coloring("blocks").names == ["a", "b"]
 
 
+def test_a_named_index_and_a_numbered_column_serve_as_columns():
+    frame = pd.DataFrame({"formula": ["NaCl", "KCl"], 300: [1, 2]}, pd.Index(["a", "b"], name="id"))
+    view = em.Map().fit(frame).view(label="id", color=300)
+    assert (view.names.tolist(), view.coloring(view.color).values.tolist()) == (["a", "b"], [1, 2])
+
+
 def test_a_close_up_holds_one_cluster_and_what_is_placed_in_it(families):
     chart = em.Map().fit(families(10))
     alloys = chart.cluster()[-1]

@@ -15,7 +15,7 @@ from elemap.cli.options import (
     open_database,
     open_table,
     reading_options,
-    typed_formula,
+    typed_formulas,
 )
 from elemap.cli.results import Output, refuse_inputs, report_faults
 from elemap.runtime.errors import InputError
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 SAVED = ".elemap"
 PAGES = (".html", ".htm")
 _LAYOUT = ("method", "dimensions", "neighbors", "min_dist", "seed", "metric")
+_UMAP = ("neighbors", "min_dist")
 _KNOWN = ("db", "include", "exclude", "elements", "experimental", "everything")
 _DRAWING = ("color", "label", "zoom")
 
@@ -36,6 +37,10 @@ _DRAWING = ("color", "label", "zoom")
 def _layout(
     method: str, dimensions: int, neighbors: int, min_dist: float, seed: int
 ) -> dict[str, Any]:
+    if method == "pca":
+        _refuse(_UMAP, "is for UMAP, and changes nothing in PCA.")
+    elif _given(_UMAP):
+        method = "umap"
     return dict(zip(_LAYOUT, (method, dimensions, neighbors, min_dist, seed), strict=False))
 
 
@@ -163,7 +168,11 @@ def map_command(
         _refuse(_DRAWING, "changes a figure or a page. Add -o map.png or -o map.html.")
     if table is not None:
         _refuse(_KNOWN, f"chooses known compounds. To draw {table} among them, add it by --place.")
-    if table is not None and table.lower().endswith(SAVED):
+    is_saved = table is not None and table.lower().endswith(SAVED)
+    places_table = any(is_path(text) for text in place)
+    if not places_table and (table is None or is_saved):
+        _refuse(("column", "sheet"), "is for TABLE or the table of --place, and there is neither.")
+    if table is not None and is_saved:
         _refuse(_LAYOUT, "cannot change a saved map. Make the map again from its table.")
         chart = em.Map.load(table)
         source = None
@@ -175,7 +184,7 @@ def map_command(
             source = _table_entries(table, metric, reading)
 
     placed = marked = None
-    if any(is_path(text) for text in place):
+    if places_table:
         if len(place) > 1:
             raise InputError("--place takes one table, or any number of formulas.")
         placed = _table_entries(place[0], chart.metric, reading)
@@ -195,21 +204,32 @@ def map_command(
     if chart.clustering is not None:
         count, share = len(chart.clustering.reach), (chart.clustering.labels >= 0).mean()
         notes.info(f"Clusters: {count:,}, holding {share:.0%} ({chart.clustering.settings}).")
+    # A saved map holds nothing that was placed on it.
+    if not any(placed is None or path.suffix.lower() != SAVED for path in outputs):
+        format = format or "table"
     _write(chart, outputs, pictures, format, placed, marked, drawing)
     if summary is not None:
         Output("table", summary).write(chart.summary())
     elif clustering is not None and format in (None, "table"):
-        click.echo("\n" * (not outputs or format is not None), nl=False)
+        click.echo("\n" * (format is not None), nl=False)
         Output("table", None).write(chart.summary(), optional=["blocks"])
+
+
+def _given(names: tuple[str, ...]) -> list[str]:
+    """Return those of the options that were typed, as they are spelt."""
+    context = click.get_current_context()
+    return [
+        option.opts[0]
+        for option in context.command.params
+        if option.name in names
+        and context.get_parameter_source(option.name) is ParameterSource.COMMANDLINE
+    ]
 
 
 def _refuse(names: tuple[str, ...], reason: str) -> None:
     """Refuse options that would otherwise be ignored."""
-    context = click.get_current_context()
-    for option in context.command.params:
-        source = context.get_parameter_source(option.name or "")
-        if option.name in names and source is ParameterSource.COMMANDLINE:
-            raise InputError(f"{option.opts[0]} {reason}")
+    if given := _given(names):
+        raise InputError(f"{given[0]} {reason}")
 
 
 def _check_outputs(outputs: tuple[Path, ...], summary: Path | None) -> list[Path]:
@@ -246,16 +266,12 @@ def _table_entries(path: str, metric: "Metric", reading: dict[str, Any]) -> "Ent
 
 
 def _typed_entries(texts: tuple[str, ...], metric: "Metric", reading: dict[str, Any]) -> "Entries":
-    from elemap.chemistry.compositions import Compositions
     from elemap.maps.entries import entries_of
 
-    parsing = {name: value for name, value in reading.items() if name not in ("column", "sheet")}
     # A variable that names a column belongs to the table.
-    variables = (parsing["variables"] or {}).items()
-    parsing["variables"] = {name: value for name, value in variables if not isinstance(value, str)}
-    batch = Compositions([typed_formula(text, parsing) for text in texts])
-    labelled = Compositions.from_arrays(batch.elements, batch.amounts, batch.offsets, texts)
-    return entries_of(labelled, metric)
+    variables = (reading["variables"] or {}).items()
+    numbers = {name: value for name, value in variables if not isinstance(value, str)}
+    return entries_of(typed_formulas(texts, reading | {"variables": numbers}), metric)
 
 
 def _write(
@@ -273,7 +289,7 @@ def _write(
         for first, second, distance in view.links:
             formulas = view.compositions.formulas
             notes.info("%s to %s: %.4g", formulas[first], formulas[second], distance)
-    tables: list[Path | None] = [] if outputs and format is None else [None]
+    tables: list[Path | None] = [] if format is None else [None]
     for path in outputs:
         if path.suffix.lower() == SAVED:
             chart.save(path)

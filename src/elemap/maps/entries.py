@@ -62,11 +62,14 @@ class Entries:
 
 
 def is_path(source: Any) -> bool:
-    """Tell a file's name from a formula, in which no full stop comes before lower-case letters."""
-    if isinstance(source, str):
-        named = source == "-" or bool(re.search(r"\.[a-z]{2,}\d?$", source))
-        return named or os.path.isfile(source)  # noqa: PTH113 - Path raises on a long text.
-    return isinstance(source, os.PathLike)
+    """Tell the name of a file or folder from a formula."""
+    if not isinstance(source, str):
+        return isinstance(source, os.PathLike)
+    # Calculations lie in folders named NaCl or Li2O, but one named CIF is no compound.
+    if _PLAIN.fullmatch(source) and re.search("[A-Z][a-z0-9]", source):
+        return False
+    has_ending = bool(re.search(r"\.[a-z]{2,}\d?$", source))
+    return source == "-" or has_ending or os.path.exists(source)  # noqa: PTH110 - Path may raise.
 
 
 def entries_of(source: Any, metric: Metric, **options: Any) -> Entries:

@@ -52,7 +52,6 @@ def write(
         "column_names": None if entries.columns is None else list(map(str, entries.columns)),
     }
     arrays: dict[str, Any] = {
-        HEADER: np.frombuffer(json.dumps(header).encode(), np.uint8),
         **{part: getattr(entries.compositions, part) for part in _PARTS},
         "formulas": _packed(pd.DataFrame({"formula": entries.formulas})),
         "usable": entries.usable,
@@ -62,11 +61,16 @@ def write(
     }
     if entries.columns is not None:
         arrays["columns"] = _packed(entries.columns)
+        index = entries.columns.index  # A DataFrame's often names the samples.
+        if any(index.names) or not index.equals(pd.RangeIndex(len(index))):
+            header["index_names"] = [name and str(name) for name in index.names]
+            arrays["index"] = _packed(pd.DataFrame(index=index).reset_index(allow_duplicates=True))
     if projection is not None:
         arrays |= {f"landmark_{part}": getattr(projection.landmarks, part) for part in _PARTS}
         arrays |= {"weights": projection.weights, "origin": projection.origin}
     if clustering is not None:
         arrays |= {"clusters": clustering.labels, "reach": clustering.reach}
+    arrays[HEADER] = np.frombuffer(json.dumps(header).encode(), np.uint8)
     with atomic_path(path) as scratch, scratch.open("wb") as file:
         np.savez_compressed(file, **arrays)
 
@@ -106,6 +110,9 @@ def _layout(header: dict[str, Any], arrays: Arrays) -> Layout:
     if header["column_names"] is not None:
         columns = _unpacked(arrays["columns"]).set_axis(header["column_names"], axis=1)
         _require(len(columns) == len(usable))
+        if "index" in arrays:
+            levels = [level for _, level in _unpacked(arrays["index"]).items()]
+            columns = columns.set_index(levels).rename_axis(header["index_names"])
     entries = Entries(batch, usable, columns, header["has_formula"], dict(header["faults"]))
     first, points, projection = arrays["first"], arrays["points"], None
     _require(usable.sum() == len(batch) == len(batch.labels), first >= 0, first < len(batch))

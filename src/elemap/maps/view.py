@@ -22,6 +22,7 @@ from elemap.maps.tables import Rows, axis_names, fitted_rows, placed_rows
 from elemap.metric.base import Floats
 from elemap.metric.matrix import cdist
 from elemap.runtime.errors import InputError
+from elemap.runtime.progress import notes
 
 if TYPE_CHECKING:
     from elemap.maps.map import Map
@@ -74,7 +75,7 @@ class View:
         return list(dict.fromkeys([*made, *map(str, theirs), *distance]))
 
     def coloring(self, name: str) -> Coloring | None:
-        """Return the colouring of that name, or None for "none". A column comes first."""
+        """Return the colouring of that name, or None for "none". A column beats a trait."""
         if name == "cluster" and self.clusters is not None:
             numbers = [str(number) for number in range(self.clusters.max() + 1)]
             return Categories("Cluster", self.clusters, numbers, "none")
@@ -133,6 +134,9 @@ def make_view(
             count = 0 if clustering is None else len(clustering.reach)
             raise InputError(f"there is no cluster {zoom}. The map has {count}, numbered from 0.")
         shown = clusters == zoom
+        if len(outside := batch[~shown & (roles != MAPPED)]):
+            named = ", ".join(outside.formulas[:5]) + ", ..." * (len(outside) > 5)
+            notes.warning(f"Not drawn, as outside cluster {zoom}: {named} ({len(outside):,}).")
         points, roles, table, batch = points[shown], roles[shown], table[shown], batch[shown]
         title = f"Cluster {zoom}: {np.sum(clustering.labels == zoom):,} in a {title}"
         clusters = None
@@ -176,6 +180,7 @@ def make_view(
 
 def _chosen(name: str, choices: list[Any], purpose: str) -> str:
     """Return the choice of that name, forgiving letter case and stray spaces."""
+    name = str(name)  # A DataFrame's column may be named by a number.
     alike = [choice for choice in choices if choice.strip().lower() == name.strip().lower()]
     if name not in choices and len(alike) != 1:
         raise InputError(f"cannot {purpose} by {name!r}. Choose from {listed(choices)}.")
@@ -206,6 +211,8 @@ def _own_columns(part: Rows) -> pd.DataFrame:
     if entries.columns is None:
         return pd.DataFrame(index=range(len(part.points)))
     frame = entries.columns[entries.usable]
+    if any(frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
     frame = frame.set_axis(unique_names(frame.columns), axis=1)
     if "formula" not in frame:
         return frame
