@@ -13,11 +13,12 @@ from matplotlib.image import imread
 import elemap as em
 
 api = pytest.importorskip("playwright.sync_api")
+PATIENCE = 60_000  # Milliseconds: WebGL in software is slow on a busy machine.
 MARKUP = "</script><img src=x onerror=alert(1)>"
 FRAME = pd.DataFrame(
     {
         "formula": ["CsF", "Cs3F2", "Fe2O3", "Fe3O4", "Ca(OH)2", "NiAl"],
-        f"note {MARKUP}": ["=1+1", 'a "b", c', MARKUP, "-0.5", "µ 锂", None],
+        f"note {MARKUP}": ["=1+1", 'a "b", c', MARKUP, "-0.5", "µ 锂", "-E2"],
         "kind": ["salt", "salt", "oxide", "oxide", "oxide", "alloy"],
         "T": [1, 2, 3, 4, 5, None],
     }
@@ -28,9 +29,11 @@ FRAME = pd.DataFrame(
 def browser():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("chromium is not on PATH")
+    api.expect.set_options(timeout=PATIENCE)
     with api.sync_playwright() as driver:
         flags = ["--enable-unsafe-swiftshader", "--disable-background-networking"]
         yield driver.chromium.launch(executable_path=chromium, args=flags)
+    api.expect.set_options(timeout=None)
 
 
 @pytest.fixture(scope="module")
@@ -192,6 +195,8 @@ def test_a_lasso_downloads_its_rows_with_no_spreadsheet_formula(page, chart):
 def test_the_legend_selects_a_category_whose_text_comes_back_unchanged(page):
     page.click("#legend button:has-text('oxide')")
     assert [row[1] for row in downloaded(page)[1:]] == [MARKUP, "-0.5", "µ 锂"]
+    page.click("#legend button:has-text('alloy')")
+    assert downloaded(page)[1][1] == "'-E2"  # To a spreadsheet, minus the cell E2.
 
 
 def test_a_framing_page_can_show_the_map_late_and_put_samples_on_it(browser, chart):

@@ -6,7 +6,8 @@ import pytest
 from matplotlib import colormaps
 
 import elemap as em
-from elemap.plots.style import subscripted
+from elemap.plots.labels import Labeller
+from elemap.plots.style import new_axes, subscripted
 
 HALIDES = [metal + halogen for metal in ("Li", "Na", "K", "Rb") for halogen in ("F", "Cl", "Br")]
 
@@ -26,6 +27,23 @@ def test_a_small_table_has_every_point_labelled_with_no_overlap():
     # A ruler reads the same both ways.
     across, up = np.diff(axes.transData.transform([(0, 0), (1, 1)]), axis=0)[0]
     assert across == pytest.approx(up)
+
+
+def test_a_leader_line_passes_through_no_other_point():
+    _, axes = new_axes()
+    axes.set(xlim=(-1, 1), ylim=(-1, 1))
+    labeller, pair = Labeller(axes), np.array([[0, 0], [0.02, 0]])
+    labeller.keep_clear(pair, 2)
+    for name, point in zip(("left", "right"), pair, strict=True):
+        assert labeller.add(name, point, (12,))
+    left, right = (text.get_position()[0] for text in axes.texts)
+    assert left < 0 < 0.02 < right
+
+
+def test_amounts_converted_from_mass_are_labelled_to_four_figures():
+    # 70 / 55.845 and 30 / 26.9815 mol are 52.99 and 47.01 at%.
+    figure = em.plots.map(em.Map().fit(pd.DataFrame({"alloy (wt%)": ["Fe70Al30"]})))
+    assert texts(figure) == [subscripted("Fe52.99Al47.01")]
 
 
 def test_marks_are_joined_by_their_true_distance():

@@ -22,11 +22,14 @@ class Labeller:
         self._point = axes.figure.dpi / 72
         # Boxes, as left, bottom, right and top in pixels.
         self._taken, self._labels = np.empty((0, 4)), np.empty((0, 4))
+        self._dots = np.empty((0, 2))
 
     def keep_clear(self, points: NDArray[Any], radius: float) -> None:
         """Keep labels `radius` typographic points away from these."""
         centers, half = self._axes.transData.transform(points), radius * self._point
         self._taken = np.vstack([self._taken, np.hstack([centers - half, centers + half])])
+        if radius:
+            self._dots = np.vstack([self._dots, centers])
 
     def keep_line_clear(self, start: NDArray[Any], end: NDArray[Any]) -> None:
         length = np.hypot(*np.subtract(*self._axes.transData.transform([start, end])))
@@ -51,17 +54,21 @@ class Labeller:
         directions = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
         # The label's nearest edge or corner lies at the gap.
         sides = (directions * 1.5).clip(-1, 1) * half
-        # A leader line crosses another label only as the last resort.
-        for avoided, gap in product((self._labels, self._labels[:0]), gaps):
+        # A leader line that passes through another point seems to belong to that one.
+        offsets = (self._dots - origin) / self._point
+        along, across = directions @ offsets.T, directions @ (offsets[:, ::-1] * [1, -1]).T
+        open_for = np.where((along > 1) & (abs(across) < 3), along, np.inf).min(1, initial=np.inf)
+        # It crosses points only where it must, and another label only as the last resort.
+        attempts = ((self._labels, open_for), (self._labels, np.inf), (self._labels[:0], np.inf))
+        for (avoided, longest), gap in product(attempts, gaps):
             ends = origin + directions * gap * self._point
             centers = ends + sides * (gap > 0)
             lower, upper = centers - half, centers + half
             inside = ((lower >= axes.bbox.min) & (upper <= axes.bbox.max)).all(axis=1)
             leaders = np.linspace(origin + 0 * ends, ends, 16).reshape(-1, 2)
             uncrossed = _clear(leaders, leaders, avoided).reshape(16, -1).all(axis=0)
-            if (
-                free := np.flatnonzero(inside & uncrossed & _clear(lower, upper, self._taken))
-            ).size:
+            fits = inside & uncrossed & (gap <= longest) & _clear(lower, upper, self._taken)
+            if (free := np.flatnonzero(fits)).size:
                 spot = free[0]
                 center, end = axes.transData.inverted().transform([centers[spot], ends[spot]])
                 label.set_position(center)

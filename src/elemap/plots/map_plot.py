@@ -1,5 +1,6 @@
 """Draws a map of chemical space for print."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -155,6 +156,15 @@ def _short(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
+def _rounded(formula: str) -> str:
+    """Cut to four figures the amounts that a conversion, as from mass, left with many."""
+    return re.sub(
+        r"\d+\.\d{7,}",
+        lambda amount: np.format_float_positional(float(amount[0]), 4, fractional=False, trim="-"),
+        formula,
+    )
+
+
 def _draw_mapped(axes: Axes, view: View, colors: Floats) -> None:
     rows = _back_to_front(np.flatnonzero(view.roles == MAPPED), colors)
     # Thousands of coloured points step back behind those that are placed among them.
@@ -226,7 +236,7 @@ def _label(axes: Axes, view: View) -> None:
 
     def add(row: Any, gaps: tuple[int, ...], **style: Any) -> bool:
         name = view.names[row]
-        text = plain(_short(name, 30)) if name else subscripted(_short(formulas[row], 45))
+        text = plain(_short(name, 30)) if name else subscripted(_short(_rounded(formulas[row]), 45))
         return labeller.add(text, view.points[row], gaps, **style)
 
     marked, placed, mapped = (

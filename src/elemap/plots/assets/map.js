@@ -30,13 +30,16 @@ async function readData() {
 }
 
 function subscripted(formula) {
-  const parts = formula.split(/(?<=[A-Za-z)\]])(\d+(?:[./]\d+)?)/);
+  // A conversion, as from mass, leaves amounts with more figures than anyone reads.
+  const rounded = formula.replace(/\d+\.\d{7,}/g, (amount) => +Number(amount).toPrecision(4));
+  const parts = rounded.split(/(?<=[A-Za-z)\]])(\d+(?:[./]\d+)?)/);
   return parts.map((part, place) => (place % 2 ? make("sub", {}, part) : part));
 }
 
 function csvField(text) {
   // A spreadsheet runs a cell that starts like this, unless it is a number.
-  const risky = /^(\s*[-+=@]|[\t\r])/.test(text) && !/^ *[-+]?[\d.,]*(e[-+]?\d+)?%? *$/i.test(text);
+  const harmless = /^ *[-+]?([\d.,]+(e[-+]?\d+)?%?)? *$/i.test(text);
+  const risky = /^(\s*[-+=@]|[\t\r])/.test(text) && !harmless;
   const safe = risky ? `'${text}` : text;
   return /[,;\t"\r\n]/.test(safe) ? `"${safe.replaceAll('"', '""')}"` : safe;
 }
@@ -148,7 +151,8 @@ function chooseLabels() {
   const nodes = wanted.map(([, content, className]) => make("span", { className }, ...content));
   byId("labels").replaceChildren(...nodes);
   const widths = nodes.map((node) => node.offsetWidth);
-  const dots = seen.size <= 100 ? [...seen].map(screenOf) : [];
+  const dotted = [...seen, ...few([...sampleRows(true), ...sampleRows(false)])];
+  const dots = dotted.length <= 100 ? dotted.map(screenOf) : [];
   const boxes = [];
   const shown = new Set();
   labels = [];
