@@ -103,6 +103,12 @@ def test_mixtures_are_the_distinct_whole_number_sums():
     assert sorted(mixed.formulas) == ["Ca2SiO4", "CaSi2O5", "CaSiO3"]
 
 
+def test_simple_decimals_are_cleared_and_doped_end_members_refused():
+    assert EndMembers(["Li0.5La0.5TiO3", "Li2O"]).mixtures(1).formulas.tolist() == ["Li3LaTi2O7"]
+    with pytest.raises(em.InputError, match=r"cannot mix Li0.333La0.557TiO3: .* doped"):
+        EndMembers(["Li2O", "Li0.333La0.557TiO3"]).mixtures(1)
+
+
 def test_coordinates_count_units_as_written_and_refuse_outsiders():
     places = EndMembers(["Li2O", "Al2O3"]).coordinates(["LiAl5O8", "LiAl", "NaAlO2", "Li2O2"])
     np.testing.assert_allclose(places[0], [1 / 6, 5 / 6])

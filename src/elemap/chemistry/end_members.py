@@ -8,6 +8,8 @@ from elemap.chemistry.identity import composition_keys, distinct
 from elemap.chemistry.stoichiometry import reduced
 from elemap.runtime.errors import InputError
 
+MAX_UNIT = 30  # The largest amount that clearing an end member's decimals may give.
+
 
 class EndMembers:
     """Two or more different compounds. Proportions count formula units as they are written.
@@ -51,6 +53,14 @@ class EndMembers:
         A unit is the formula in smallest whole numbers. The end members themselves are left out.
         """
         units = reduced(self.compositions)
+        doped = self.compositions.row_sums(self.compositions.amounts % 1) > 0
+        for row in np.flatnonzero(doped):
+            if max(units[row].values()) > MAX_UNIT:
+                raise InputError(
+                    f"cannot mix {self.formulas[row]}: candidates have small whole amounts, and it"
+                    " is a doped or partly occupied formula. Give the simple compounds that it is"
+                    " made of, or score doped formulas of your own (--table)."
+                )
         counts = np.rint(units.dense()[:, self.elements] * units.row_sums(units.amounts)[:, None])
         grid = np.indices([max_amount + 1 - least] * len(self)).reshape(len(self), -1).T + least
         mixed = reduced(Compositions.from_padded(self.elements, grid[grid.any(axis=1)] @ counts))
