@@ -300,3 +300,17 @@ def test_any_text_gives_a_table_or_a_refusal(tmp_path_factory, pieces):
     except InputError:
         return
     assert len(table.numbers) == len(table.frame)
+
+
+def test_a_cif_under_another_name_is_not_read_as_a_list_of_its_sites(tmp_path):
+    path = tmp_path / "salt.txt"
+    path.write_text("data_salt\nloop_\n_atom_site_label\n_atom_site_fract_x\nNa1 0\nCl1 0.5\n")
+    with pytest.raises(InputError, match="it is a CIF"):
+        read_table(path)
+
+
+def test_parquet_keeps_an_index_of_names_and_drops_one_of_row_numbers(tmp_path):
+    path = tmp_path / "table.parquet"
+    for index, expected in ((["NaCl", "KCl"], [[1, "NaCl"], [2, "KCl"]]), ([7, 3], [[1], [2]])):
+        pd.DataFrame({"n": [1, 2]}, index).to_parquet(path)
+        assert read_table(path).frame.to_numpy().tolist() == expected

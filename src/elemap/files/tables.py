@@ -15,6 +15,7 @@ from elemap.runtime.errors import InputError
 from elemap.runtime.progress import notes
 
 __all__ = ["Table", "read_table"]
+_CIF_LINES = ("data_", "_(cell|chem|atom)")
 
 
 def read_table(path: str | os.PathLike[str], sheet: str | int | None = None) -> Table:
@@ -62,6 +63,9 @@ def _read(path: Path | None, name: str, sheet: str | int | None) -> Table:
     # A bracket alone does not mark JSON: [Co(NH3)6]Cl3 starts with one.
     if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*[\[{][\s\[{]*"', text[:1000]):
         return json_table(text, name)
+    # Read as a table, a CIF's atom sites would pass for formulas.
+    if all(re.search(rf"(^|[\r\n]) *{line}", text[: 2**16]) for line in _CIF_LINES):
+        raise InputError("it is a CIF, not a table. Give it as a file whose name ends in .cif.")
     return delimited_table(text, name)
 
 
@@ -78,7 +82,9 @@ def _parquet_table(content: bytes, name: str) -> Table:
         reason = str(error).splitlines()[0]
         raise InputError(f"cannot open it as Parquet: {reason}") from None
     # Leave out pandas' row numbers, and the arrays that a database keeps for itself.
-    private = ["__index_level_0__"]
+    private = [
+        f.name for f in table.schema if f.name == "__index_level_0__" and f.type == pa.int64()
+    ]
     if b"elemap.database" in (table.schema.metadata or {}):
         private += ["_compound", "_elements", "_amounts"]
     kept = [i for i, label in enumerate(table.column_names) if label not in private]

@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 
 from elemap.runtime.errors import InputError
 
+NO_CIFS = "the page takes tables, not CIFs. For CIFs, use the command line."
 # The library's advice names options of the command line, which a browser does not have.
 _REWORDED = [
     (r"Add --set delta=.*?\}\.", "Write (δ = 0.15) after the formula."),
@@ -25,6 +26,7 @@ _REWORDED = [
     (r"with --column", "under Column"),
     (r" Give (?:other )?ions, or drop the charge rule .*", ""),
     (r"--keep-known scores them", "To score them, rank known compounds too"),
+    (r"it is a CIF, not a table\..*", NO_CIFS),
     (r" Choose a metric that has\.", ""),
 ]
 
@@ -54,7 +56,7 @@ class Refused(InputError):
 
 def reworded(message: str) -> str:
     """Return a message of the library with advice that can be followed on the page."""
-    if "--" in message or "metric" in message:
+    if "--" in message or "metric" in message or "CIF" in message:
         for pattern, words in _REWORDED:
             message = re.sub(pattern, words, message)
     return message

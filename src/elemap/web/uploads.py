@@ -1,9 +1,7 @@
 """Receives a table, and reads it within limits. It lasts no longer than its request."""
 
 import asyncio
-import codecs
 import io
-import re
 import zipfile
 from contextlib import suppress
 from pathlib import Path
@@ -21,7 +19,7 @@ from elemap.runtime.errors import InputError
 from elemap.web.formulas import Typed
 from elemap.web.limits import LIMITS
 from elemap.web.notes import gathered_notes
-from elemap.web.refusals import Refused
+from elemap.web.refusals import NO_CIFS, Refused
 
 # The file's own name never reaches the server. This one is what messages call it.
 NAME = "your file"
@@ -72,9 +70,8 @@ async def receive_upload(request: Request) -> bytes:
 def read_upload(content: bytes, place: Place, max_rows: int) -> tuple[FormulaTable, Layout]:
     """Read an upload in a worker, whose folder is the task's own."""
     content = _unpacked(content)
-    # Read as a table, a CIF's atom sites would pass for formulas.
-    if _holds_cifs(content):
-        raise Refused("the page takes tables, not CIFs. For CIFs, use the command line.")
+    if any(part.filename.lower().endswith((".cif", ".cif.gz")) for part in _members(content)):
+        raise Refused(NO_CIFS)
     Path(NAME).write_bytes(content)
     # A look at the cells alone refuses a large table before any formula is parsed.
     table = read_table(NAME, place.sheet)
@@ -103,14 +100,6 @@ def _members(content: bytes) -> list[zipfile.ZipInfo]:
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(content)) as archive:
         return archive.infolist()
     return []
-
-
-def _holds_cifs(content: bytes) -> bool:
-    """Look for a block's heading and a tag, each at the start of a line, or for zipped files."""
-    if any(part.filename.lower().endswith((".cif", ".cif.gz")) for part in _members(content)):
-        return True
-    start = content[: 2**16].removeprefix(codecs.BOM_UTF8).replace(b"\r", b"\n")
-    return all(re.search(line, start, re.M) for line in (rb"^ *data_", rb"^ *_(cell|chem|atom)"))
 
 
 def _unpacked(content: bytes) -> bytes:
