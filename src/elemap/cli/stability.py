@@ -1,5 +1,7 @@
 """`elemap stability`."""
 
+import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -148,21 +150,23 @@ def stability(
 
 
 def _is_table(words: tuple[str, ...]) -> bool:
-    """A file is a table, unless its name is also a formula, as a folder for LiCoO2 may be."""
-    from elemap.chemistry.formula import FormulaError, parse
-
-    def names_table(word: str) -> bool:
-        try:
-            parse(word)
-        except FormulaError:
-            suffix = Path(word).suffix
-            return word == "-" or (suffix[1:].isalpha() and suffix.islower() and len(suffix) > 3)
-        return False
-
-    tables = [w for w in words if names_table(w) or (len(w) < 200 and Path(w).is_file())]
+    tables = list(filter(_names_table, words))
     if tables and len(words) > 1:
         raise InputError(f"give formulas or one table, not {tables[0]} with others.")
     return bool(tables)
+
+
+def _names_table(word: str) -> bool:
+    """A formula stays one beside a folder of its name, such as an earlier export."""
+    from elemap.chemistry.formula import FormulaError, parse
+
+    if word == "-" or os.path.isfile(word):  # noqa: PTH113 (it takes names of any length)
+        return True
+    try:
+        parse(word)
+    except FormulaError:
+        return os.path.isdir(word) or bool(re.search(r"\.[a-z]{3,}$", word))  # noqa: PTH112
+    return False
 
 
 def _checkable(
