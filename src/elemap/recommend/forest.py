@@ -101,7 +101,7 @@ def _grow(
                             nodes[node, 2] = (previous + edge - 1) // 2
                     below, previous = below + histogram[edge], edge
                     histogram[edge] = 0
-            tried += least < most
+            tried += int(least < most)
             if tried == tries:
                 break
         if best < 0:
