@@ -22,6 +22,12 @@ def private_cache(tmp_path_factory):
         yield folder
 
 
+@pytest.fixture(autouse=True)
+def no_terminal_width(monkeypatch):
+    """Printed tables fit themselves to COLUMNS, which pytest's workers set."""
+    monkeypatch.delenv("COLUMNS", raising=False)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """CI installs everything, so there a skipped test is a failed one."""
