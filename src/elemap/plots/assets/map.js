@@ -79,6 +79,13 @@ try {
   throw error;
 }
 
+// The library sizes its buffer by the window, and cannot draw from the empty one of a hidden frame.
+function keepBuffer() {
+  if (!innerWidth || !innerHeight) plot.get("renderer").resize(1, 1);
+}
+keepBuffer();
+addEventListener("resize", keepBuffer);
+
 // Where things are on the screen.
 
 const sampleRows = (starred) =>
