@@ -89,7 +89,8 @@ def test_every_route_gives_the_same_distance(metric, awkward):
     matrix = em.cdist(batch, batch, metric)
     same = {"rtol": 0, "atol": 1.5e-10}
     np.testing.assert_array_equal(em.pdist(batch, metric), matrix[np.triu_indices(len(batch), 1)])
-    np.testing.assert_array_equal(em.cdist(batch[5:9], batch[3:], metric), matrix[5:9, 3:])
+    np.testing.assert_array_equal(em.cdist(batch[5:45], batch[3:], metric), matrix[5:45, 3:])
+    np.testing.assert_allclose(em.cdist(batch[5:9], batch, metric), matrix[5:9], **same)
     np.testing.assert_allclose(
         em.paired_distances(batch[:-1], batch[1:], metric), np.diag(matrix, 1), **same
     )
@@ -97,7 +98,7 @@ def test_every_route_gives_the_same_distance(metric, awkward):
     single = em.cdist(batch, batch, metric, dtype="float32")
     assert single.dtype == np.float32
     assert np.all(np.diag(single) == 0)
-    np.testing.assert_allclose(single, matrix, rtol=0, atol=5e-5)
+    np.testing.assert_allclose(single, matrix, rtol=1e-7, atol=1.5e-10)
 
 
 @pytest.mark.parametrize("metric", KINDS)
@@ -113,3 +114,11 @@ def test_other_precisions_and_unequal_pairs_are_refused():
         em.pdist(["NaCl", "KCl"], dtype="int32")
     with pytest.raises(em.InputError, match="cannot pair 1 compositions with 2"):
         em.paired_distances(["NaCl"], ["KCl", "LiF"])
+
+
+def test_the_matrix_is_the_same_on_any_number_of_cores(awkward, monkeypatch):
+    batch, matrices = awkward(2500, seed=6), []
+    for threads in "13":
+        monkeypatch.setenv("ELEMAP_THREADS", threads)
+        matrices.append(em.cdist(batch, batch))
+    np.testing.assert_array_equal(*matrices)

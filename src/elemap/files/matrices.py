@@ -18,7 +18,7 @@ from elemap.runtime.errors import InputError
 from elemap.runtime.progress import progress
 from elemap.runtime.threads import spans
 
-CELLS_A_BLOCK = 2**23
+CELLS_A_BLOCK = 2**25
 MAX_TABLE_SIDE, MAX_TABLE_CELLS = 16_000, 25_000_000
 
 

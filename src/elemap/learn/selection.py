@@ -3,10 +3,11 @@
 import numpy as np
 
 from elemap.chemistry.compositions import CompositionsLike, as_batch
-from elemap.metric.catalog import DEFAULT_METRIC, MetricLike
+from elemap.metric.catalog import DEFAULT_METRIC, MetricLike, as_metric
+from elemap.metric.exact_kernels import paired
 from elemap.metric.graph import Ints
 from elemap.metric.index import Index
-from elemap.metric.matrix import Matrix, cdist
+from elemap.metric.matrix import cdist
 from elemap.runtime.errors import InputError
 
 CENTRE_SAMPLE = 500
@@ -41,10 +42,12 @@ def diverse_subset(
         gaps = np.full(len(batch), np.inf)
         step = 1 + len(batch) // CENTRE_SAMPLE
         pick = step * int(cdist(batch[::step], batch[::step], metric).sum(axis=1).argmin())
-    matrix = Matrix(batch, batch, metric, np.float64)
+    chosen = as_metric(metric)
+    rows, everyone = chosen.rows(batch), np.arange(len(batch))
     for place in range(count):
         picks[place] = pick
-        np.minimum(gaps, matrix.block(pick, pick + 1)[0], out=gaps)
+        picked = np.full(len(batch), pick)
+        np.minimum(gaps, paired(rows, picked, rows, everyone, *chosen.ground, chosen.steps), gaps)
         gaps[pick] = -1  # Below its own copies, which are at 0.
         pick = int(gaps.argmax())
     return picks

@@ -55,6 +55,8 @@ class Metric(ABC):
 
     # The index bounds this metric from below by the L1 or L2 distance between sketches.
     sketch_norm = 2
+    # How many rows of a matrix share the cost of preparing its columns.
+    rows_a_task = 4
 
     def __init__(self, table: Floats, name: str) -> None:
         self.table = np.array(table, np.float64, order="C")

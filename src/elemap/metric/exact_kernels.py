@@ -192,13 +192,22 @@ def first_to_second_plan(rows: Rows, costs: Floats) -> Floats:
 
 
 @kernel
-def fill_transport(window: Window, a: Rows, b: Rows, costs: Floats, steps: float) -> None:
-    """Fill `window` with the transport distances of `a` to `b`."""
+def fill_pairs(
+    window: Window,
+    a: Rows,
+    b: Rows,
+    positions: Floats | None,
+    costs: Floats | None,
+    vectors: Floats | None,
+    steps: float,
+) -> None:
+    """Fill `window` with the distances of `a` to `b`, one pair at a time."""
     work, links = _work_arrays()
     for r in range(len(window.origins)):
+        row = window.first_row + r
         for column in range(window.first_columns[r], len(b.offsets) - 1):
             window.cells[window.origins[r] + column] = _exact(
-                a, window.first_row + r, b, column, None, costs, None, steps, np.inf, work, links
+                a, row, b, column, positions, costs, vectors, steps, np.inf, work, links
             )
 
 

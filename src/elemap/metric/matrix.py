@@ -10,7 +10,7 @@ from elemap.chemistry.compositions import CompositionsLike, as_batch
 from elemap.metric.base import Floats, Window
 from elemap.metric.catalog import DEFAULT_METRIC, MetricLike, as_metric
 from elemap.runtime.errors import InputError
-from elemap.runtime.threads import map_spans
+from elemap.runtime.threads import map_spans, thread_count
 
 CELLS_A_TASK = 2**20
 
@@ -23,7 +23,7 @@ def cdist(
 ) -> NDArray[Any]:
     """Return the distance from each of `a` (rows) to each of `b` (columns).
 
-    "float32" takes half the time and memory, and is right to about 1e-5 on the default scale.
+    "float32" takes half the memory, and keeps seven significant digits.
 
     >>> import elemap as em
     >>> em.cdist(["NaCl", "LiF"], ["KCl", "NaCl", "MgO"]).tolist()
@@ -88,17 +88,20 @@ class Matrix:
         rows = chosen.rows(as_batch(a))
         columns = rows if b is a else chosen.rows(as_batch(b))
         self.shape = (len(rows.offsets) - 1, len(columns.offsets) - 1)
+        self._rows_a_task = chosen.rows_a_task
         self._fill: Callable[[Window], None] = chosen.filler(rows, columns, self.dtype)
 
     def fill(self, window: Window) -> None:
         """Fill `window` on all cores."""
         cells, first_row, origins, first_columns = window
+        tasks = max(1, len(origins) // (self._rows_a_task * thread_count())) * thread_count()
+        shared = -(-len(origins) // tasks)  # Equal tasks, as many for each core.
         map_spans(
             lambda start, stop: self._fill(
                 Window(cells, first_row + start, origins[start:stop], first_columns[start:stop])
             ),
             len(origins),
-            max(4, CELLS_A_TASK // max(1024, self.shape[1])),
+            max(1, shared, CELLS_A_TASK // max(1024, self.shape[1])),
         )
 
     def block(self, start: int, stop: int) -> NDArray[Any]:

@@ -12,11 +12,15 @@ from elemap.chemistry.compositions import Compositions
 from elemap.chemistry.elements import SYMBOLS
 from elemap.metric.base import Floats, Metric, Rows, Window
 
+# With no more rows or columns than this, the matrix kernel's tables cost more than they save.
+FEW = 16
+
 
 class Scale(Metric):
     """Moving an atom costs the gap between two elements' positions, `table[atomic number]`."""
 
     sketch_norm = 1
+    rows_a_task = 512
 
     @cached_property
     def diameter(self) -> float:
@@ -91,11 +95,13 @@ class Scale(Metric):
         return Rows(*sort_rows(super().rows(batch), self._positions))
 
     def filler(self, a: Rows, b: Rows, dtype: np.dtype[Any]) -> Callable[[Window], None]:
-        from elemap.metric.scale_kernels import Tiles, fill, lay_tiles
+        if min(len(a.offsets), len(b.offsets)) <= FEW:
+            from elemap.metric.exact_kernels import fill_pairs
 
-        positions = self._positions.astype(dtype)
-        tiles = Tiles(*lay_tiles(b, positions))
-        return lambda window: fill(window, a, tiles, positions, self.steps)
+            return lambda window: fill_pairs(window, a, b, *self.ground, self.steps)
+        from elemap.metric.scale_matrix import scale_filler
+
+        return scale_filler(a, b, self._positions, self.steps)
 
     def sketch(self, rows: Rows) -> NDArray[np.float32]:
         from elemap.metric.scale_kernels import slice_integrals

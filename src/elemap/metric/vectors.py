@@ -95,7 +95,7 @@ class CostMatrix(_Compiled):
         ]
 
     def filler(self, a: Rows, b: Rows, dtype: np.dtype[Any]) -> Callable[[Window], None]:
-        return lambda window: exact_kernels.fill_transport(window, a, b, self.table, self.steps)
+        return lambda window: exact_kernels.fill_pairs(window, a, b, *self.ground, self.steps)
 
 
 class MeanVector(_Compiled):
