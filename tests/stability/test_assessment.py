@@ -30,6 +30,11 @@ def test_energy_per_atom_and_per_cation_and_the_decomposition(assessed):
     assert (row["decomposes_to"], row["verdict"]) == ("2 CaO + TiO2", "unstable (Model)")
 
 
+def test_a_gas_is_named_as_its_molecule(assessed):
+    table = tabulate([assessed({"CaO2": -4.0, "CaO": -6.0, "O": -1.0})])
+    assert table["decomposes_to"][0] == "CaO + 0.5 O2"
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_the_energy_is_that_of_pymatgens_phase_diagram(assessed, seed):
     formulas = ["LiFeO2", "Li2O", "Li2O2", "FeO", "Fe2O3", "Fe3O4", "Li5FeO4", "LiFe5O8", "Li2FeO3"]

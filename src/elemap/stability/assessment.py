@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 # In meV per atom. A candidate this far below known phases more likely fooled the model.
 TOO_LOW = -250.0
+DIATOMIC = ("H", "N", "O", "F", "Cl", "Br", "I")
 COLUMNS = [
     "formula",
     "prototype",
@@ -136,7 +137,10 @@ def tabulate(assessments: Iterable[Assessment]) -> pd.DataFrame:
     rows = []
     for each in assessments:
         best = each.candidate.polymorphs[0] if each.candidate.polymorphs else None
-        products = (f"{units:.3g} {name}" for name, units in each.decomposition.items())
+        products = (
+            f"{units / 2:.3g} {name}2" if name in DIATOMIC else f"{units:.3g} {name}"
+            for name, units in each.decomposition.items()
+        )
         rows.append(
             (
                 each.formula,
