@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 import elemap as em
 from benchmarks.samples import bundled_formulas
 from benchmarks.timing import best_time, report_ratio
+from elemap.metric.catalog import as_metric
 
 SIDE, PEER_SIDE, QUERIES, BRUTE_QUERIES = 2000, 100, 2000, 40
 
@@ -37,7 +38,8 @@ def matrix() -> None:
 def search(metric: str) -> None:
     """Query with compounds that are left out of the index, so that none finds itself."""
     everything = em.Database.bundled().compositions
-    order = np.random.default_rng(0).permutation(len(everything))
+    supported = np.flatnonzero(as_metric(metric).supports(everything))
+    order = np.random.default_rng(0).permutation(supported)
     queries, known = everything[order[:QUERIES]], everything[order[QUERIES:]]
 
     def brute_force() -> np.ndarray:

@@ -98,7 +98,7 @@ def test_every_route_gives_the_same_distance(metric, awkward):
     single = em.cdist(batch, batch, metric, dtype="float32")
     assert single.dtype == np.float32
     assert np.all(np.diag(single) == 0)
-    np.testing.assert_allclose(single, matrix, rtol=1e-7, atol=1.5e-10)
+    np.testing.assert_allclose(single, matrix, rtol=0, atol=1e-4)
 
 
 @pytest.mark.parametrize("metric", KINDS)

@@ -17,7 +17,7 @@ from elemap.runtime.progress import notes
     type=click.Choice(["float64", "float32"]),
     default="float64",
     show_default=True,
-    help="float32 takes half the space, and keeps seven significant digits.",
+    help="float32 takes half the time and space, and is right to about 1e-4.",
 )
 @metric_option
 @reading_options

@@ -47,7 +47,7 @@ def diverse_subset(
     for place in range(count):
         picks[place] = pick
         picked = np.full(len(batch), pick)
-        np.minimum(gaps, paired(rows, picked, rows, everyone, *chosen.ground, chosen.steps), gaps)
+        gaps = np.minimum(gaps, paired(rows, picked, rows, everyone, *chosen.ground, chosen.steps))
         gaps[pick] = -1  # Below its own copies, which are at 0.
         pick = int(gaps.argmax())
     return picks

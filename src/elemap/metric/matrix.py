@@ -23,7 +23,7 @@ def cdist(
 ) -> NDArray[Any]:
     """Return the distance from each of `a` (rows) to each of `b` (columns).
 
-    "float32" takes half the memory, and keeps seven significant digits.
+    "float32" takes half the time and memory, and is right to about 1e-4 on the default scale.
 
     >>> import elemap as em
     >>> em.cdist(["NaCl", "LiF"], ["KCl", "NaCl", "MgO"]).tolist()

@@ -101,7 +101,7 @@ class Scale(Metric):
             return lambda window: fill_pairs(window, a, b, *self.ground, self.steps)
         from elemap.metric.scale_matrix import scale_filler
 
-        return scale_filler(a, b, self._positions, self.steps)
+        return scale_filler(a, b, self._positions, self.steps, dtype)
 
     def sketch(self, rows: Rows) -> NDArray[np.float32]:
         from elemap.metric.scale_kernels import slice_integrals
