@@ -74,7 +74,7 @@ class Index:
             raise InputError(f"the number of neighbours must be at least 1, not {k}.")
         if among is None:
             return self._search(as_batch(queries), min(k, len(self)), np.inf)
-        among = np.require(among, requirements="CW")
+        among = np.require(among, requirements=["C", "W"])
         if among.dtype != bool or among.shape != (len(self),):
             raise InputError(f"among must hold True or False for each of the {len(self):,} rows.")
         return self._search(as_batch(queries), min(k, int(np.count_nonzero(among))), np.inf, among)

@@ -56,7 +56,7 @@ def _sorted_steps(rows: Rows, positions: Floats, first: int, count: int, group: 
     before = rows.offsets[first : first + count + 1] - rows.offsets[first] - np.arange(count + 1)
     for start, stop in before[np.array(spans(count, group), np.int64).reshape(-1, 2)].tolist():
         order[start:stop] = steps.heights[start:stop].argsort() + start
-    return Steps(*(field[order] for field in steps))
+    return Steps._make(field[order] for field in steps)
 
 
 @kernel

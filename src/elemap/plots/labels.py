@@ -49,7 +49,8 @@ class Labeller:
         axes = self._axes
         style = {"ha": "center", "va": "center", "path_effects": HALO, "zorder": 6, **style}
         label = axes.text(point[0], point[1], text, in_layout=False, **style)
-        half = label.get_window_extent().size / 2 + self._point * (2.5 if "bbox" in style else 0.8)
+        size = np.asarray(label.get_window_extent().size)
+        half = size / 2 + self._point * (2.5 if "bbox" in style else 0.8)
         origin = axes.transData.transform(point)
         directions = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
         # The label's nearest edge or corner lies at the gap.
@@ -86,4 +87,4 @@ class Labeller:
 def _clear(lower: NDArray[Any], upper: NDArray[Any], boxes: NDArray[Any]) -> NDArray[np.bool_]:
     """Say which of the boxes between these corners touch none of `boxes`."""
     apart = (lower[:, None] > boxes[:, 2:]) | (upper[:, None] < boxes[:, :2])
-    return np.asarray(apart.any(axis=2).all(axis=1))
+    return np.asarray(np.all(apart.any(axis=2), axis=1))

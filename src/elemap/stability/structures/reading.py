@@ -128,10 +128,11 @@ def _source(arrays: Arrays, name: str, skipped: list[str]) -> Source:
     if arrays["unfit"]:
         notes.info("Of the structures in %s, %s, and are left out.", name, unfit)
     cuts = arrays["offsets"][1:-1]
-    parts = arrays["lattices"], *(np.split(arrays[key], cuts) for key in ("positions", "numbers"))
+    positions, kinds = (np.split(arrays[key], cuts) for key in ("positions", "numbers"))
+    parts = zip(arrays["names"].tolist(), arrays["lattices"], positions, kinds, strict=True)
     entries = [
         Entry(label, dict(Counter(numbers.tolist())), partial(Cell.of, axes, places, numbers))
-        for label, axes, places, numbers in zip(arrays["names"].tolist(), *parts, strict=True)
+        for label, axes, places, numbers in parts
     ]
     content = b"".join(arrays[key].tobytes() for key in sorted(arrays) if key != "skipped")
     return Source(entries, hashlib.sha256(content).hexdigest(), skipped)
