@@ -69,8 +69,9 @@ def test_equal_cations_go_both_ways_and_a_type_comes_from_its_likest_member(libr
 
 
 def test_anions_replace_anions(library_of):
-    sites = [(0, 0, 0), (0.5, 0.5, 0.5), (0, 0.5, 0.5)]
-    found = library_of(Atoms("BaClF", scaled_positions=sites, cell=[4, 5, 6], pbc=True))
+    # The anions are well apart, or the cations that replace them would count as collapsed.
+    sites = [(0, 0, 0), (0.5, 0.5, 0.5), (0, 0, 0.5)]
+    found = library_of(Atoms("BaClF", scaled_positions=sites, cell=[4, 4.4, 4.8], pbc=True))
     # Ba has neighbours of one kind, so its place can be told from the result.
     assert len(found.substituted(compound("LaOCl"))) == 2
     assert {int(s.cell.numbers[0]) for s in found.substituted(compound("LaOCl"))} == {57}
