@@ -33,7 +33,7 @@ def hull(assessments: "Assessment | Sequence[Assessment]") -> Figure:
     panels = []
     for place, assessment in enumerate(each, 1):
         axes, diagram = figure.add_subplot(rows, columns, place), assessment.diagram()
-        panels.append((axes, diagram, _draw(axes, diagram)))
+        panels.append((axes, diagram, _draw(axes, diagram), assessment.formula))
         energy = f"{round(assessment.mev_per_cation):+} meV/cation".replace("-", "−")
         title = f"{subscripted(assessment.formula)}: {energy}, {plain(assessment.verdict)}"
         axes.set_title(title, fontsize=10, loc="left")
@@ -46,8 +46,8 @@ def hull(assessments: "Assessment | Sequence[Assessment]") -> Figure:
 
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
-    for axes, diagram, places in panels:
-        _label(axes, diagram, places)
+    for panel in panels:
+        _label(*panel)
     return figure
 
 
@@ -99,13 +99,13 @@ def _line(axes: Axes, diagram: "Diagram", energies: NDArray[np.float64]) -> None
     axes.set_ylabel(f"formation energy (meV/{diagram.unit})")
 
 
-def _label(axes: Axes, diagram: "Diagram", places: NDArray[np.float64]) -> None:
+def _label(axes: Axes, diagram: "Diagram", places: NDArray[np.float64], typed: str) -> None:
     labeller, points = Labeller(axes), diagram.points
     labeller.keep_clear(places, 4)
     for edge in _edges(diagram):
         labeller.keep_line_clear(*places[edge])
     for row in np.flatnonzero(points["lowest"] & ~points["formula"].isin(diagram.corners)):
         colour = PALETTE[3] if points["candidate"][row] else "black"
-        text = subscripted(points["formula"][row])
+        text = subscripted(typed if points["candidate"][row] else points["formula"][row])
         if not labeller.add(text, places[row], (6, 14, 26, 42, 60), fontsize=9, color=colour):
             axes.annotate(text, places[row], (5, 5), textcoords="offset points", color=colour)
