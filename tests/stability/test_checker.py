@@ -25,6 +25,8 @@ from elemap.stability.models import ase_model
 from elemap.stability.relaxation import relax
 from elemap.stability.search import Recipe, Search, Stage, Wanted
 from elemap.stability.structures.library import Library
+from elemap.stability.structures.reading import given_structures
+from elemap.stability.symmetry import space_group
 
 pytestmark = pytest.mark.usefixtures("small")
 
@@ -126,6 +128,15 @@ def test_stages_drop_poor_starts_and_keep_the_best():
     assert staged.calls < full.calls
     lowest = [found.structures[0].relaxed.energy for found in (staged, full)]
     assert lowest[0] == pytest.approx(lowest[1], abs=1e-3)
+
+
+def test_a_competitor_is_tried_in_each_space_group_that_is_listed_for_it():
+    model, (silver,) = ase_model(EMT, None), compounds_in(["Ag"])
+    with tasks.open_runner() as runner:
+        search = Search(Library([given_structures([bulk("Ag", "bcc", 3.3)])]), model, model, runner)
+        one, both = search.starts([Wanted(silver, (229,)), Wanted(silver, (225, 229))])
+    assert [space_group(start.cell).number for start in one] == [229]
+    assert [space_group(start.cell).number for start in both] == [229, 225]
 
 
 def test_processes_and_dask_give_the_local_result(monkeypatch):

@@ -78,7 +78,8 @@ class Wanted(NamedTuple):
     """A compound to search for.
 
     `groups` are space groups that its ground state is listed with. If the library has such a
-    structure of it, only its own are tried. With `borrowed_only`, its own structures are left out.
+    structure of it, only its own and prototypes in the other groups are tried.
+    With `borrowed_only`, its own structures are left out.
     """
 
     compound: Compound
@@ -121,7 +122,11 @@ class Search:
         for compound, groups, borrowed_only in wanted:
             own = [] if borrowed_only else self.library.own(compound)
             starts.append([Start(p.name, p.cell, own=True) for p in own])
-            if any(p.group in groups for p in own) or compound.atoms > MAX_ATOMS:
+            if compound.atoms > MAX_ATOMS:
+                continue
+            if any(p.group in groups for p in own):
+                if others := set(groups) - {p.group for p in own}:
+                    starts[-1] += self.library.substituted(compound, others)
                 continue
             starts[-1] += self.library.substituted(compound)
             for seed in range(self.recipe.batches - len(starts[-1]) // PROTOTYPES_PER_BATCH):

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from importlib.metadata import version
 from itertools import permutations
 from typing import NamedTuple
@@ -54,7 +54,7 @@ class Library:
             if wanted == {z: n // math.gcd(*entry.counts.values()) for z, n in entry.counts.items()}
         )
 
-    def substituted(self, compound: Compound) -> list[Start]:
+    def substituted(self, compound: Compound, groups: Container[int] = range(231)) -> list[Start]:
         """Return each type of other compounds, from the member whose ions are most like these."""
         key = _stoichiometry(compound.amounts)
         if key not in self._prototypes:
@@ -66,7 +66,7 @@ class Library:
         options = [
             (_unlikeness(compound, prototype.compound, order), order, prototype)
             for prototype in self._prototypes[key]
-            if prototype.compound != compound
+            if prototype.compound != compound and prototype.group in groups
             for order in _assignments(compound, prototype.compound)
         ]
         shapes: dict[object, list[Reals]] = defaultdict(list)
