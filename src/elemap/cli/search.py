@@ -13,7 +13,7 @@ from elemap.cli.options import (
     open_database,
     parsing_options,
     plot_option,
-    typed_formula,
+    typed_formulas,
 )
 from elemap.cli.results import Output, output_options, report_database
 from elemap.runtime.errors import InputError
@@ -54,19 +54,16 @@ def search(
       elemap search "Li1.3Al0.3Ti1.7(PO4)3" -k 10 --experimental --exclude Ge
       elemap search BaTiO3 SrTiO3 --include O --n-elements 3 -o near.xlsx
     """
-    from elemap.chemistry.compositions import Compositions
-
     if plot and len(formulas) > 1:
         raise InputError("--plot draws one formula. Search for each on its own.")
-    batch = Compositions([typed_formula(text, parsing) for text in formulas])
-    queries = Compositions.from_arrays(batch.elements, batch.amounts, batch.offsets, formulas)
+    queries = typed_formulas(formulas, parsing)
     database = open_database(db)
     found = database.search(queries, k, metric=metric, **filters)
     report_database(database)
     if found.empty:
         notes.warning("No compound passes these filters.")
     elif plot:
-        around = database.neighborhood(batch[0], k, metric=metric, **filters)
+        around = database.neighborhood(queries[0], k, metric=metric, **filters)
         em.plots.save(em.plots.neighborhood(around), plot)
         notes.info("Wrote %s.", plot)
     if output.for_people:
