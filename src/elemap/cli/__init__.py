@@ -19,7 +19,7 @@ from elemap.cli import (
     stability,
 )
 from elemap.cli.map import map_command
-from elemap.cli.results import INCOMPLETE
+from elemap.cli.reports import INCOMPLETE
 from elemap.runtime.errors import InputError
 from elemap.runtime.progress import notes
 

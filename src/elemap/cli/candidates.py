@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from elemap.cli.options import gathered
+from elemap.cli.gathering import gathered
 from elemap.recommend.names import MAX_AMOUNT
 
 if TYPE_CHECKING:

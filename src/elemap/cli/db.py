@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import elemap as em
-from elemap.cli.options import open_database, reading_options
-from elemap.cli.results import Output, output_options, report_faults
+from elemap.cli.inputs import open_database
+from elemap.cli.options import reading_options
+from elemap.cli.output import Output, output_options
+from elemap.cli.reports import report_faults
 from elemap.runtime.atomic import check_writable
 from elemap.runtime.errors import InputError
 from elemap.runtime.folders import cache_folder

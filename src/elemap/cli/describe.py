@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import elemap as em
-from elemap.cli.options import open_table, reading_options
-from elemap.cli.results import Output, output_options, report_faults
+from elemap.cli.inputs import open_table
+from elemap.cli.options import reading_options
+from elemap.cli.output import Output, output_options
+from elemap.cli.reports import report_faults
 
 if TYPE_CHECKING:
     import numpy as np

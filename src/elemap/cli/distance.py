@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 import elemap as em
-from elemap.cli.options import metric_option, parsing_options, plot_option, typed_formula
-from elemap.cli.results import Output, output_options
-from elemap.runtime.progress import notes
+from elemap.cli.inputs import typed_formula
+from elemap.cli.options import metric_option, parsing_options
+from elemap.cli.output import Output, output_options, plot_option, write_figure
 
 
 @click.command()
@@ -39,8 +39,7 @@ def distance(
     source, target = typed_formula(a, parsing), typed_formula(b, parsing)
     value = em.distance(source, target, metric)
     if plot:
-        em.plots.save(em.plots.transport(em.explain(source, target, metric)), plot)
-        notes.info("Wrote %s.", plot)
+        write_figure(em.plots.transport(em.explain(source, target, metric)), plot)
     if explain:
         output.write(em.explain(source, target, metric).to_frame())
         if output.for_people:

@@ -5,8 +5,9 @@ from pathlib import Path
 import click
 
 import elemap as em
-from elemap.cli.options import db_option, open_database, plot_option
-from elemap.cli.results import Output, output_options
+from elemap.cli.inputs import open_database
+from elemap.cli.options import db_option
+from elemap.cli.output import Output, output_options, plot_option, write_figure
 from elemap.runtime.progress import notes
 
 
@@ -42,9 +43,7 @@ def elements(
     output.write(similarity.table.join(counts, on="element"))
     notes.info(f"The two components explain {sum(similarity.explained):.0%} of the variance.")
     if plot:
-        em.plots.save(em.plots.element_map(similarity), plot)
-        notes.info("Wrote %s.", plot)
+        write_figure(em.plots.element_map(similarity), plot)
     if periodic_table:
         title = f"Ordered experimental entries in {database.name}"
-        em.plots.save(em.plots.periodic_table(counts, title), periodic_table)
-        notes.info("Wrote %s.", periodic_table)
+        write_figure(em.plots.periodic_table(counts, title), periodic_table)

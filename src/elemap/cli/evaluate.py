@@ -7,8 +7,9 @@ import click
 
 import elemap as em
 from elemap.cli.candidates import ElementLists, rule_options, scheduler_option
-from elemap.cli.options import db_option, open_database, plot_option
-from elemap.cli.results import Output, output_options
+from elemap.cli.inputs import open_database
+from elemap.cli.options import db_option
+from elemap.cli.output import Output, output_options, plot_option, write_figure
 from elemap.recommend.names import DEFAULT_MODEL, MODELS, SPACES, TOPS
 from elemap.runtime.progress import notes
 
@@ -91,5 +92,4 @@ def evaluate(
     notes.info(f"{result.targets:,} of the {result.candidates:,} candidates were there to find.")
     output.write(result.bands if bands else result.table)
     if plot:
-        em.plots.save(em.plots.discovery_curves(result), plot)
-        notes.info("Wrote %s.", plot)
+        write_figure(em.plots.discovery_curves(result), plot)

@@ -6,9 +6,10 @@ import click
 
 import elemap as em
 from elemap.cli.candidates import ions_option, typed_ions
-from elemap.cli.options import db_option, open_database, plot_option
-from elemap.cli.results import Output, output_options, report_database
-from elemap.runtime.progress import notes
+from elemap.cli.inputs import open_database
+from elemap.cli.options import db_option
+from elemap.cli.output import Output, output_options, plot_option, write_figure
+from elemap.cli.reports import report_database
 
 
 @click.command()
@@ -40,5 +41,4 @@ def family(
     report_database(database)
     output.write(systems.compounds)
     if plot:
-        em.plots.save(em.plots.family(systems), plot)
-        notes.info("Wrote %s.", plot)
+        write_figure(em.plots.family(systems), plot)

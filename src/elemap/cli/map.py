@@ -7,17 +7,11 @@ import click
 from click.core import ParameterSource
 
 import elemap as em
-from elemap.cli.options import (
-    db_option,
-    filter_options,
-    gathered,
-    metric_option,
-    open_database,
-    open_table,
-    reading_options,
-    typed_formulas,
-)
-from elemap.cli.results import Output, refuse_inputs, report_faults
+from elemap.cli.gathering import gathered
+from elemap.cli.inputs import open_database, open_table, typed_formulas
+from elemap.cli.options import db_option, filter_options, metric_option, reading_options
+from elemap.cli.output import Output, refuse_inputs
+from elemap.cli.reports import report_faults
 from elemap.runtime.errors import InputError
 from elemap.runtime.progress import notes
 

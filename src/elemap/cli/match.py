@@ -4,14 +4,10 @@ from typing import Any
 
 import click
 
-from elemap.cli.options import (
-    db_option,
-    experimental_option,
-    metric_option,
-    open_database,
-    reading_options,
-)
-from elemap.cli.results import Output, mark_incomplete, output_options, report_database
+from elemap.cli.inputs import open_database
+from elemap.cli.options import db_option, experimental_option, metric_option, reading_options
+from elemap.cli.output import Output, output_options
+from elemap.cli.reports import mark_incomplete, report_database
 from elemap.runtime.progress import notes
 
 

@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
-from elemap.cli.options import metric_option, open_table, reading_options
-from elemap.cli.results import Output, output_options
+from elemap.cli.inputs import open_table
+from elemap.cli.options import metric_option, reading_options
+from elemap.cli.output import Output, output_options
 from elemap.runtime.progress import notes
 
 

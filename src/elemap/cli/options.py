@@ -1,43 +1,16 @@
-"""Options that several commands share. Each decorator hands its command one ready value."""
+"""The options that say what to read and how, which several commands share."""
 
-import functools
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from elemap.cli.gathering import gathered
 from elemap.metric.names import DEFAULT_METRIC, METRICS, SCALES
 from elemap.runtime.errors import InputError
-from elemap.runtime.progress import notes
 
 if TYPE_CHECKING:
-    from elemap.chemistry.composition import Composition
-    from elemap.chemistry.compositions import Compositions
-    from elemap.database.database import Database
-    from elemap.files.formulas import FormulaTable
     from elemap.metric.base import Metric
-
-Command = Callable[..., Any]
-Decorator = Callable[[Command], Command]
-
-
-def gathered(name: str, gather: Callable[..., Any], *options: Decorator) -> Decorator:
-    """Add `options`, and pass the command `gather(their values)` as `name` in their place."""
-    wanted = gather.__code__.co_varnames[: gather.__code__.co_argcount]
-
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def run(**values: Any) -> Any:
-            result = gather(*(values.pop(key) for key in wanted))
-            return command(**values, **{name: result})
-
-        decorated: Command = run
-        for option in reversed(options):
-            decorated = option(decorated)
-        return decorated
-
-    return decorate
 
 
 db_option = click.option(
@@ -45,16 +18,6 @@ db_option = click.option(
     metavar="PATH",
     help="A built database, a table, or a folder or zip of CIFs.  [default: the bundled one]",
 )
-
-
-def open_database(path: str | None) -> "Database":
-    """Open what `--db` names, and say what in it could not be read."""
-    from elemap.cli.results import report_faults
-    from elemap.database.database import Database
-
-    database = Database.open(path)
-    report_faults(database.skipped)
-    return database
 
 
 def _metric(metric: str) -> "Metric":
@@ -145,28 +108,6 @@ _PARSER_OPTIONS = (
 parsing_options = gathered("parsing", _parsing, *_PARSER_OPTIONS)
 
 
-def typed_formula(text: str, parsing: dict[str, Any]) -> "Composition":
-    """Read a formula that was typed as an argument, and say what the reading assumed."""
-    from elemap.chemistry.formula import parse
-
-    for name, value in (parsing["variables"] or {}).items():
-        if isinstance(value, str):
-            raise InputError(f"--set {name}={value}: the value must be a number.")
-    composition = parse(text, **parsing)
-    for note in composition.notes:
-        notes.info("%s: %s", text, note)
-    return composition
-
-
-def typed_formulas(texts: tuple[str, ...], reading: dict[str, Any]) -> "Compositions":
-    """Read several, labelled as typed. `reading` may hold the options for tables too."""
-    from elemap.chemistry.compositions import Compositions
-
-    parsing = {key: value for key, value in reading.items() if key not in ("column", "sheet")}
-    batch = Compositions([typed_formula(text, parsing) for text in texts])
-    return Compositions.from_arrays(batch.elements, batch.amounts, batch.offsets, texts)
-
-
 def _reading(
     column: str | None,
     sheet: str | None,
@@ -190,28 +131,3 @@ reading_options = gathered(
     click.option("--sheet", metavar="NAME", help="The worksheet, by name or number."),
     *_PARSER_OPTIONS,
 )
-
-
-def open_table(path: str, reading: dict[str, Any]) -> "FormulaTable":
-    """Read a table of formulas, and report its notes and its unreadable rows."""
-    from elemap.cli.results import report_reading
-    from elemap.files.formulas import read_formula_table
-
-    table = read_formula_table(path, **reading)
-    report_reading(table)
-    return table
-
-
-def _plot(plot: Path | None) -> Path | None:
-    if plot is not None:
-        from elemap.plots.style import check_figure_path
-
-        check_figure_path(plot)
-    return plot
-
-
-def plot_option(what: str) -> Decorator:
-    """Add `--plot FILE`, whose destination is checked before any work."""
-    text = f"Draw {what}: .png, .svg or .pdf."
-    option = click.option("--plot", type=click.Path(path_type=Path), metavar="FILE", help=text)
-    return gathered("plot", _plot, option)

@@ -8,18 +8,12 @@ import click
 import elemap as em
 from elemap.cli.candidates import ElementLists, rule_options, scheduler_option
 from elemap.cli.describe import describable
-from elemap.cli.options import (
-    db_option,
-    open_database,
-    open_table,
-    plot_option,
-    reading_options,
-    typed_formulas,
-)
-from elemap.cli.results import Output, output_options, report_database
+from elemap.cli.inputs import open_database, open_table, typed_formulas
+from elemap.cli.options import db_option, reading_options
+from elemap.cli.output import Output, output_options, plot_option, write_figure
+from elemap.cli.reports import report_database
 from elemap.recommend.names import DEFAULT_MODEL, DEFAULT_TOP, MODELS, SPACES
 from elemap.runtime.errors import InputError
-from elemap.runtime.progress import notes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -117,8 +111,7 @@ def recommend(
     else:
         if plot and members:
             surveyed = recommender.landscape(members, rule["max_amount"])
-            em.plots.save(em.plots.landscape(surveyed), plot)
-            notes.info("Wrote %s.", plot)
+            write_figure(em.plots.landscape(surveyed), plot)
         result = recommender.recommend(
             asked,
             top=top or DEFAULT_TOP,

@@ -6,16 +6,10 @@ from typing import Any
 import click
 
 import elemap as em
-from elemap.cli.options import (
-    db_option,
-    filter_options,
-    metric_option,
-    open_database,
-    parsing_options,
-    plot_option,
-    typed_formulas,
-)
-from elemap.cli.results import Output, output_options, report_database
+from elemap.cli.inputs import open_database, typed_formulas
+from elemap.cli.options import db_option, filter_options, metric_option, parsing_options
+from elemap.cli.output import Output, output_options, plot_option, write_figure
+from elemap.cli.reports import report_database
 from elemap.runtime.errors import InputError
 from elemap.runtime.progress import notes
 
@@ -64,8 +58,7 @@ def search(
         notes.warning("No compound passes these filters.")
     elif plot:
         around = database.neighborhood(queries[0], k, metric=metric, **filters)
-        em.plots.save(em.plots.neighborhood(around), plot)
-        notes.info("Wrote %s.", plot)
+        write_figure(em.plots.neighborhood(around), plot)
     if output.for_people:
         found = found.drop(columns=["ids", *["query"] * (len(formulas) == 1)])
     output.write(found, optional=["entries", "source", "e_above_hull", "space_group"])

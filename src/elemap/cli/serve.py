@@ -6,7 +6,8 @@ from contextlib import suppress
 
 import click
 
-from elemap.cli.options import db_option, open_database
+from elemap.cli.inputs import open_database
+from elemap.cli.options import db_option
 from elemap.runtime.progress import notes
 
 

@@ -8,8 +8,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import elemap as em
-from elemap.cli.options import gathered, open_table, plot_option, reading_options, typed_formulas
-from elemap.cli.results import Output, mark_incomplete, output_options, report_faults
+from elemap.cli.gathering import gathered
+from elemap.cli.inputs import open_table, typed_formulas
+from elemap.cli.options import reading_options
+from elemap.cli.output import Output, output_options, plot_option, write_figure
+from elemap.cli.reports import mark_incomplete, report_faults
 from elemap.runtime.errors import InputError
 from elemap.runtime.progress import notes
 from elemap.stability.names import CALCULATORS, CUTOFF, DEVICES, HULLS, MAX_PANELS
@@ -197,5 +200,4 @@ def _draw(assessments: "list[Assessment]", path: Path) -> None:
         except InputError as error:
             report_faults([str(error)])
     if drawable:
-        em.plots.save(em.plots.hull(drawable), path)
-        notes.info("Wrote %s.", path)
+        write_figure(em.plots.hull(drawable), path)

@@ -1,6 +1,6 @@
-"""Shows results: tables on standard output or in a file, and faults on standard error."""
+"""Where results go: tables to standard output or a file, and figures to a file."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,19 +8,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from elemap.cli.options import gathered
+from elemap.cli.gathering import Decorator, gathered
 from elemap.runtime.errors import InputError
 from elemap.runtime.progress import notes
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from elemap.database.database import Database
-    from elemap.files.formulas import FormulaTable
-
-SHOWN_FAULTS = 10
-# A command that sets this in the context's `meta` ends with exit status 3.
-INCOMPLETE = "elemap.incomplete"
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -45,7 +39,7 @@ class Output:
             notes.info("Wrote %s.", self.path)
 
 
-def output_options(*other_suffixes: str) -> Callable[..., Callable[..., None]]:
+def output_options(*other_suffixes: str) -> Decorator:
     """Add `--format` and `-o` as `output`. The command itself writes files of `other_suffixes`."""
 
     def gather(format: str | None, output: Path | None) -> Output:
@@ -88,37 +82,23 @@ def refuse_inputs(output: Path) -> None:
                     raise InputError(f"-o would replace the input {text}. Choose another name.")
 
 
-def mark_incomplete() -> None:
-    """Make the command end with exit status 3: finished, but some rows were unreadable."""
-    click.get_current_context().meta[INCOMPLETE] = True
+def _plot(plot: Path | None) -> Path | None:
+    if plot is not None:
+        from elemap.plots.style import check_figure_path
+
+        check_figure_path(plot)
+    return plot
 
 
-def report_faults(faults: Sequence[str]) -> None:
-    """Print the first few reasons why input was passed over, and mark the command incomplete."""
-    for fault in faults[:SHOWN_FAULTS]:
-        notes.warning(fault)
-    if len(faults) > SHOWN_FAULTS:
-        notes.warning(f"... and {len(faults) - SHOWN_FAULTS:,} more that could not be read.")
-    if faults:
-        mark_incomplete()
+def plot_option(what: str) -> Decorator:
+    """Add `--plot FILE`, whose destination is checked before any work."""
+    text = f"Draw {what}: .png, .svg or .pdf."
+    option = click.option("--plot", type=click.Path(path_type=Path), metavar="FILE", help=text)
+    return gathered("plot", _plot, option)
 
 
-def report_reading(table: "FormulaTable") -> None:
-    """Print the conventions that reading a table relied on, and its unreadable rows."""
-    remarks = sorted(table.reading.notes.items())
-    for row, remark in remarks[:SHOWN_FAULTS]:
-        notes.info("%s: %s", table.where(row), remark)
-    if len(remarks) > SHOWN_FAULTS:
-        notes.info(f"... and {len(remarks) - SHOWN_FAULTS:,} more such notes.")
-    errors = sorted(table.reading.errors.items())
-    report_faults([f"{table.where(row)}: {error}" for row, error in errors])
+def write_figure(figure: "Figure", path: Path) -> None:
+    from elemap.plots.style import save
 
-
-def report_database(database: "Database") -> None:
-    """Say which database answered, since a compound that it lacks may still be known."""
-    from elemap.database.database import BUNDLED
-
-    known = database.experimental_count
-    counts = f"{known:,} experimental and {len(database) - known:,} computed compounds"
-    advice = " It has gaps: --db takes a fuller one (see `elemap db --help`)."
-    notes.info("Searched %s: %s.%s", database.name, counts, advice * (database.name == BUNDLED))
+    save(figure, path)
+    notes.info("Wrote %s.", path)
