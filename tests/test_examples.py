@@ -225,7 +225,8 @@ def online_databases(monkeypatch, serve, url):
 
     def send_here(transport, request):
         local = mock.url if "X-API-KEY" in request.headers else f"{url}/v1/structures"
-        here = httpx.URL(local).copy_with(query=request.url.query)
+        # All fields come back, since the server has none of a provider's own.
+        here = httpx.URL(local, params=request.url.params.remove("response_fields"))
         return send(transport, httpx.Request("GET", here, headers=request.headers))
 
     monkeypatch.setattr(httpx.HTTPTransport, "handle_request", send_here)
