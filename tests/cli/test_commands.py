@@ -46,6 +46,12 @@ def test_starting_loads_neither_numba_nor_pandas(code):
     assert done.stdout.splitlines()[-1] == "[]"
 
 
+def test_a_small_search_needs_no_kernel():
+    code = "import sys, elemap; elemap.Database.bundled().search('NaCl'); print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert "numba" not in done.stdout.split()
+
+
 def test_every_public_name_loads():
     for package in (em, em.learn, em.plots):
         assert all(getattr(package, name) for name in dir(package))

@@ -23,16 +23,15 @@ from elemap.chemistry.compositions import (
 from elemap.chemistry.elements import NUMBERS, element_numbers
 from elemap.chemistry.identity import Keys, composition_keys, locate
 from elemap.database import storage
+from elemap.database.searcher import Searcher
+from elemap.metric.base import Neighbors
 from elemap.metric.catalog import DEFAULT_METRIC, MetricLike, as_metric
 from elemap.runtime.errors import InputError
 from elemap.runtime.folders import DATA
-from elemap.runtime.progress import notes
 
 if TYPE_CHECKING:
     from elemap.database.neighborhood import Neighborhood
     from elemap.database.refined import RefinedForms
-    from elemap.metric.base import Metric
-    from elemap.metric.index import Index, Neighbors
 
 BUNDLED = "the bundled database"
 Ints = NDArray[np.int64]
@@ -68,7 +67,7 @@ class Database:
         self.name = name
         self.skipped = tuple(skipped)
         self._offsets = offsets_of(np.bincount(table["_compound"].to_numpy()))
-        self._index = lru_cache(maxsize=4)(self._build_index)
+        self._searcher = lru_cache(maxsize=3)(lambda m: Searcher(self.compositions, m, name))
         self._holds = cache(self._find_element)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -286,33 +285,14 @@ class Database:
         *,
         rows: Ints | None = None,
         metric: MetricLike = DEFAULT_METRIC,
-    ) -> "Neighbors":
+    ) -> Neighbors:
         """Return the `k` closest of `rows` (default: all) to each query, closest first.
 
         Distances are exact. Ties keep database order, so an experimental compound wins them.
         """
         chosen = np.zeros(len(self), bool)
         chosen[slice(None) if rows is None else rows] = True
-        index, indexed = self._index(as_metric(metric), chosen.tobytes())
-        found = index.query(queries, k)
-        return found._replace(rows=indexed[found.rows])
-
-    def _build_index(self, metric: "Metric", mask: bytes) -> tuple["Index", Ints]:
-        from elemap.metric.index import Index
-
-        chosen = np.flatnonzero(np.frombuffer(mask, bool))
-        rows = chosen[metric.supports(self.compositions)[chosen]]
-        if len(chosen) and not len(rows):
-            raise InputError(
-                f"every compound to be searched in {self.name} holds an element which the metric"
-                f" {metric.name} lacks."
-            )
-        if len(rows) < len(chosen):
-            notes.warning(
-                f"Left out {len(chosen) - len(rows):,} compounds of {self.name} that hold an"
-                f" element which the metric {metric.name} lacks."
-            )
-        return Index(self.compositions[rows], metric), rows
+        return self._searcher(as_metric(metric)).nearest(as_batch(queries), k, chosen)
 
     def search(
         self,

@@ -15,7 +15,8 @@ from elemap.learn.inputs import FormulaEstimator, formula_column, training_colum
 from elemap.metric.base import Floats
 from elemap.metric.catalog import DEFAULT_METRIC, MetricLike
 from elemap.metric.graph import others_nearest, sparse_graph
-from elemap.metric.index import Index, Neighbors
+from elemap.metric.base import Neighbors
+from elemap.metric.index import Index
 from elemap.runtime.errors import InputError
 
 

@@ -7,7 +7,8 @@ from elemap.chemistry.identity import composition_keys, distinct
 from elemap.metric.base import Floats
 from elemap.metric.catalog import DEFAULT_METRIC, MetricLike
 from elemap.metric.graph import Ints, others_nearest
-from elemap.metric.index import Index, Neighbors
+from elemap.metric.base import Neighbors
+from elemap.metric.index import Index
 from elemap.metric.matrix import paired_distances
 from elemap.runtime.jit import kernel
 

@@ -12,7 +12,8 @@ from elemap.maps.pca import fit_projection
 from elemap.maps.umap_kernels import TILE, advance, draw_partners
 from elemap.metric.base import Floats
 from elemap.metric.graph import others_nearest, sparse_graph
-from elemap.metric.index import Index, Neighbors
+from elemap.metric.base import Neighbors
+from elemap.metric.index import Index
 from elemap.runtime.progress import progress
 from elemap.runtime.threads import map_spans, thread_count
 

@@ -1,6 +1,7 @@
 """What every metric offers to single pairs, matrices and the index."""
 
 import math
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -32,6 +33,20 @@ class Rows(NamedTuple):
     elements: NDArray[np.uint8]
     fractions: Floats
     offsets: NDArray[np.int64]
+
+
+class Neighbors(NamedTuple):
+    """A row for each query, closest first: the distances, and the rows of the searched batch."""
+
+    distances: Floats
+    rows: NDArray[np.int64]
+
+
+def checked_count(k: int) -> int:
+    """Return `k`, if it can be a number of neighbours."""
+    if operator.index(k) < 1:
+        raise InputError(f"the number of neighbours must be at least 1, not {k}.")
+    return int(k)
 
 
 class Window(NamedTuple):
@@ -107,10 +122,14 @@ class Metric(ABC):
             " Choose a metric that has."
         )
 
-    def rows(self, batch: Compositions) -> Rows:
-        """Return `batch` for the kernels, refusing an element that the metric lacks."""
+    def check(self, batch: Compositions) -> None:
+        """Refuse a batch with an element that the metric lacks."""
         if not self.covered[batch.elements].all():
             raise self.lacks(batch[int(np.argmin(self.supports(batch)))])
+
+    def rows(self, batch: Compositions) -> Rows:
+        """Return `batch` for the kernels, once it is checked."""
+        self.check(batch)
         return Rows(batch.elements, batch.fractions, batch.offsets)
 
     @abstractmethod

@@ -61,7 +61,7 @@ def featurize(
     if not chosen or not STATISTICS.keys() >= set(chosen):
         raise InputError(f"the statistics are {', '.join(STATISTICS)}, not {statistics!r}.")
     batch, vectors = as_batch(compositions), element_vectors(metric)
-    as_metric(metric).rows(batch)  # Refuses an element that the table lacks.
+    as_metric(metric).check(batch)
     names = [f"{name}_{axis}" for name in chosen for axis in element_table(metric).columns]
     features = np.empty((len(batch), len(names)))
 

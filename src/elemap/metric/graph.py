@@ -7,8 +7,9 @@ from scipy.sparse.csgraph import connected_components
 
 from elemap.chemistry.compositions import CompositionsLike, as_batch
 from elemap.chemistry.identity import composition_keys, distinct
+from elemap.metric.base import Neighbors
 from elemap.metric.catalog import DEFAULT_METRIC, MetricLike
-from elemap.metric.index import Index, Neighbors
+from elemap.metric.index import Index
 from elemap.runtime.errors import InputError
 
 Ints = NDArray[np.int64]

@@ -1,6 +1,5 @@
 """Exact neighbour search."""
 
-import operator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +7,7 @@ from numpy.typing import NDArray
 
 from elemap.chemistry.compositions import Compositions, CompositionsLike, as_batch, offsets_of
 from elemap.chemistry.identity import bitwise_keys, distinct, members_of
-from elemap.metric.base import Floats
+from elemap.metric.base import Floats, Neighbors, checked_count
 from elemap.metric.catalog import DEFAULT_METRIC, MetricLike, as_metric
 from elemap.metric.exact_kernels import UNFILLED, search
 from elemap.metric.tree import build_tree, spatial_order
@@ -17,13 +16,6 @@ from elemap.runtime.threads import map_spans
 
 QUERIES_A_TASK = 256
 _EVERY_ROW = np.empty(0, bool)
-
-
-class Neighbors(NamedTuple):
-    """A row for each query, closest first: the distances, and the rows of the indexed batch."""
-
-    distances: Floats
-    rows: NDArray[np.int64]
 
 
 class RadiusNeighbors(NamedTuple):
@@ -70,8 +62,7 @@ class Index:
         `among` says of each row whether it counts. For a few queries, that is quicker than
         building an index of those rows.
         """
-        if operator.index(k) < 1:
-            raise InputError(f"the number of neighbours must be at least 1, not {k}.")
+        k = checked_count(k)
         if among is None:
             return self._search(as_batch(queries), min(k, len(self)), np.inf)
         among = np.require(among, requirements=["C", "W"])

@@ -27,17 +27,17 @@ class Scale(Metric):
         return float(np.nanmax(self.table) - np.nanmin(self.table))
 
     @cached_property
-    def _positions(self) -> Floats:
-        # Counting from the first element keeps float32 precise wherever the scale starts.
+    def positions(self) -> Floats:
+        """Counted from the first element, which keeps float32 precise wherever a scale starts."""
         return np.array(self.table - np.nanmin(self.table))
 
     @cached_property
     def _position_of(self) -> dict[str, float]:
-        return {SYMBOLS[z]: float(self._positions[z]) for z in np.flatnonzero(self.covered)}
+        return {SYMBOLS[z]: float(self.positions[z]) for z in np.flatnonzero(self.covered)}
 
     @property
     def ground(self) -> tuple[Floats, None, None]:
-        return self._positions, None, None
+        return self.positions, None, None
 
     def moves(self, a: Composition, b: Composition) -> list[tuple[str, str, float, float]]:
         """Pair off the two sides in scale order, which is optimal on a line.
@@ -92,7 +92,7 @@ class Scale(Metric):
         """Return `batch` for the kernels, with each row's elements in scale order."""
         from elemap.metric.scale_kernels import sort_rows
 
-        return Rows(*sort_rows(super().rows(batch), self._positions))
+        return Rows(*sort_rows(super().rows(batch), self.positions))
 
     def filler(self, a: Rows, b: Rows, dtype: np.dtype[Any]) -> Callable[[Window], None]:
         if min(len(a.offsets), len(b.offsets)) <= FEW:
@@ -101,9 +101,9 @@ class Scale(Metric):
             return lambda window: fill_pairs(window, a, b, *self.ground, self.steps)
         from elemap.metric.scale_matrix import scale_filler
 
-        return scale_filler(a, b, self._positions, self.steps, dtype)
+        return scale_filler(a, b, self.positions, self.steps, dtype)
 
     def sketch(self, rows: Rows) -> NDArray[np.float32]:
         from elemap.metric.scale_kernels import slice_integrals
 
-        return slice_integrals(rows, self._positions)
+        return slice_integrals(rows, self.positions)
