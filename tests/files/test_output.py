@@ -54,6 +54,15 @@ def test_xlsx_keeps_types(tmp_path, awkward):
     ]
 
 
+def test_xlsx_holds_as_text_what_a_sheet_would_change(tmp_path):
+    zoned = pd.Series(pd.to_datetime(["2024-05-01 10:00+02:00"]))
+    odd = {"inf": [-np.inf], "id": [10**15 + 1], "zoned": zoned, "dict": [{"a": 1}], "n": [2.5]}
+    write_table(pd.DataFrame(odd | {"time": [datetime.time(1, 2)]}), tmp_path / "t.xlsx")
+    assert list(openpyxl.load_workbook(tmp_path / "t.xlsx").active.values)[1:] == [
+        ("-inf", "1000000000000001", "2024-05-01 10:00:00+02:00", '{"a": 1}', 2.5, "01:02:00")
+    ]
+
+
 def test_json_and_parquet_number_repeated_names(tmp_path, awkward):
     write_table(awkward, tmp_path / "t.json")
     write_table(awkward, tmp_path / "t.parquet")

@@ -2,90 +2,71 @@
 
 import datetime
 import math
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import xlsxwriter
-from xlsxwriter.exceptions import XlsxFileError
+import xlsxturbo
 
-from elemap.files.serialise import cell_text, pieces_of
+from elemap.files.serialise import cell_text, columns_of, is_missing
 from elemap.runtime.errors import InputError
-from elemap.runtime.progress import progress
 
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767
-_TIME_FORMATS = {
-    datetime.datetime: "yyyy-mm-dd hh:mm:ss",  # Before `date`, its base class.
-    datetime.date: "yyyy-mm-dd",
-    datetime.time: "hh:mm:ss",
-    datetime.timedelta: "[h]:mm:ss",
-}
+MAX_CELLS = 50_000_000  # Each takes about 40 bytes while it is written.
+_WHOLE_LIMIT = 10**15  # Excel keeps 15 digits.
 
 
 def write_xlsx(frame: pd.DataFrame, path: Path) -> None:
     """Write one sheet with a frozen header. What a sheet cannot hold is refused, never cut."""
-    if len(frame) > MAX_ROWS or frame.shape[1] > MAX_COLUMNS:
+    if len(frame) > MAX_ROWS or frame.shape[1] > MAX_COLUMNS or frame.size > MAX_CELLS:
         raise InputError(
-            f"a sheet holds {MAX_ROWS:,} rows of {MAX_COLUMNS:,} columns, and this table has "
-            f"{len(frame):,} of {frame.shape[1]:,}. Write .csv or .parquet."
+            f"the limits of a sheet are {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns and "
+            f"{MAX_CELLS:,} cells, and this table has {len(frame):,} rows of {frame.shape[1]:,}. "
+            "Write .csv or .parquet."
         )
+    columns = {place: _storable(cells, place) for place, cells in enumerate(columns_of(frame))}
+    names = list(map(str, frame.columns))
+    widths = {
+        place: min(max(len(str(cell)) for cell in [names[place], *cells.iloc[:100]]) + 2, 40)
+        for place, cells in columns.items()
+    }
     try:
-        with xlsxwriter.Workbook(path, {"constant_memory": True, "use_zip64": True}) as book:
-            _fill(book, frame)
-    except XlsxFileError as error:
-        raise InputError(f"{error}.") from None
-
-
-def _fill(book: Any, frame: pd.DataFrame) -> None:
-    sheet = book.add_worksheet()
-    sheet.freeze_panes(1, 0)
-    times = {kind: book.add_format({"num_format": form}) for kind, form in _TIME_FORMATS.items()}
-
-    def write_text(row: int, column: int, text: str, style: Any = None) -> None:
-        if len(text) > MAX_CHARACTERS:
-            raise InputError(
-                f"row {row + 1}, column {column + 1} has more than the {MAX_CHARACTERS:,} "
-                "characters that a cell holds. Write .csv or .parquet."
-            )
-        if text.startswith("<r>") and text.endswith("</r>"):
-            # In one piece, XlsxWriter would take it for its own markup and not escape it.
-            sheet.write_rich_string(row, column, text[0], text[1], text[2:])
-        else:
-            sheet.write_string(row, column, text, style)
-
-    def write_other(row: int, column: int, cell: Any) -> None:
-        style = next((style for kind, style in times.items() if isinstance(cell, kind)), None)
-        cell = cell.item() if isinstance(cell, np.number | np.bool_) else cell
-        if isinstance(cell, bool):
-            sheet.write_boolean(row, column, bool(cell))
-        elif (isinstance(cell, float) and math.isfinite(cell)) or (
-            isinstance(cell, int) and abs(cell) < 10**15  # Excel keeps 15 digits.
-        ):
-            sheet.write_number(row, column, cell)
-        elif style and not getattr(cell, "tzinfo", None) and getattr(cell, "year", 1900) >= 1900:
-            sheet.write_datetime(row, column, cell, style)
-        else:
-            write_text(row, column, cell_text(cell))
-
-    bold = book.add_format({"bold": True})
-    for column, (name, cells) in enumerate(frame.iloc[:100].items()):
-        longest = max(len(str(cell)) for cell in [name, *cells])
-        sheet.set_column(column, column, min(longest + 2, 40))
-        write_text(0, column, str(name), bold)
-    records = chain.from_iterable(
-        zip(
-            *(cells.astype(object).where(cells.notna(), None).tolist() for cells in columns),
-            strict=True,
+        xlsxturbo.df_to_xlsx(
+            pd.DataFrame({i: cells.array for i, cells in columns.items()}).set_axis(names, axis=1),
+            path,
+            freeze_panes=True,
+            column_widths=widths,
+            header_format={"bold": True},
+            constant_memory=True,
+            compression_level=3,  # A third quicker than the usual 6, and 3% larger.
         )
-        for columns in pieces_of(frame)
-    )
-    for row, record in enumerate(progress(records, "Writing the sheet", len(frame), "row"), 1):
-        for column, cell in enumerate(record):
-            if type(cell) is str:
-                write_text(row, column, cell)
-            elif type(cell) in (float, int) and abs(cell) < 1e15:
-                sheet.write_number(row, column, cell)
-            elif cell is not None:
-                write_other(row, column, cell)
+    except xlsxturbo.XlsxTurboError as error:
+        raise InputError(f"{str(error).rstrip('.')}.") from None
+
+
+def _storable(cells: "pd.Series[Any]", place: int) -> "pd.Series[Any]":
+    """Return a column in which each value that a sheet would change or drop has become text."""
+    if cells.dtype.kind in "iuf" and not (cells.astype(float).abs() >= _WHOLE_LIMIT).any():
+        return cells
+    if pd.api.types.infer_dtype(cells) not in ("string", "empty"):
+        cells = pd.Series(list(map(_storable_cell, cells)), dtype=object)
+    for row in np.flatnonzero(cells.astype("string").str.len().fillna(0) > MAX_CHARACTERS):
+        raise InputError(
+            f"row {row + 2}, column {place + 1} has more than the {MAX_CHARACTERS:,} "
+            "characters that a cell holds. Write .csv or .parquet."
+        )
+    return cells
+
+
+def _storable_cell(cell: Any) -> Any:
+    cell = cell.item() if isinstance(cell, np.number | np.bool_) else cell
+    if is_missing(cell):
+        return None
+    if isinstance(cell, int):
+        fits = abs(cell) < _WHOLE_LIMIT
+    elif isinstance(cell, float):
+        fits = math.isfinite(cell)
+    else:
+        fits = isinstance(cell, datetime.date) and not getattr(cell, "tzinfo", None)
+    return cell if fits else cell_text(cell)
