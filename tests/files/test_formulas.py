@@ -67,7 +67,20 @@ def test_the_formula_column_is_found_and_announced(read, caplog, text, column):
         ("Fe (wt%),Ni (ppm)\n50,50", {}, "atoms or mass"),
         ("id,Fe,Ni\n,wt%,wt%\n1,50,50\n2,60,40", {}, "atoms or mass"),
         ("Iron,Cr,Ni\n70,20,10\n60,20,20", {}, "'Iron' makes up the rest"),
-        ("SiO2,Na2O,Cl,F\n70,25,3,2", {}, "'SiO2' is an oxide"),
+        ("SiO2,Na2O,Cl,F\n70,25,3,2", {}, "'Cl' may or may not count.*--column SiO2,Na2O,Cl,F"),
+        ("Fe,Ni,FeOT\n7,2,3", {}, "beside the oxides"),
+        ("SiO2,Na2O\n75,25", {}, r"moles or mass.*'SiO2 \(mol%\)'"),
+        ("SiO2 (%),Na2O (%)\n75,25", {}, "moles or mass"),
+        ("SiO2 (at%),Na2O (at%)\n75,25", {}, "moles or mass"),
+        ("SiO2 (wt%),Na2O (mol%)\n75,25", {}, "moles or mass"),
+        ("Basalts in wt%\nSiO2,MgO,FeOT\n55,40,5", {}, "'FeOT' may or may not count"),
+        ("Basalts in wt%\nSiO2,MgO,F\n55,40,5", {}, "'F' may or may not count"),
+        ("SiO2 (wt%),MgO (wt%),Other (wt%)\n55,40,5", {}, "'Other.* may or may not count"),
+        ('formula,x\nFeOx,1\nFeOx,"1,500"', {}, "line 3: 1,500 may be a decimal or thousands"),
+        ('formula,x,T\nFeOx,"1,500",0.5', {}, "1,500 may be"),
+        ('Fe,Ni\n"1,500",250', {}, "1,500 may be"),
+        ('Fe,Ni\n"1,500","0,5"\n0.5,1', {}, "1,500 may be"),
+        ("Fe;Ni\n1.500;0,5", {}, "1.500 may be"),
     ],
 )
 def test_doubt_is_refused_with_the_choices(read, text, options, message):
@@ -146,6 +159,43 @@ def test_shares_by_mass_become_atoms(read, header):
 def test_a_row_that_would_lose_an_element_or_is_a_total_is_unreadable(read, text, reason):
     (error,) = read(text).reading.errors.values()
     assert reason in str(error)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "formula;x\nFeOx;1,500\nFeOx;0,5",
+        "formula;x;mass\nFeOx;1,500;12,25",
+        "formula;x;mass\nFeOx;1,500;0.5\nFeOx;0,5;0.5",
+        "formula,x\nFeOx,1.500",
+        "Fe;O;T\n1;1,500;25,5",
+    ],
+)
+def test_three_decimals_are_read_where_the_table_shows_its_decimal_mark(read, text):
+    assert amounts(read(text))[0] == {"Fe": 1, "O": 1.5}
+
+
+@pytest.mark.parametrize(
+    ("text", "column"),
+    [
+        ("id,SiO2 (mol%),Na2O (mol%),CaO (mol%),Tg\nA,75,25,,480", None),
+        ("mol% SiO₂,mol% Na₂O,Total (mol%),Porosity (%),P\nbal.,25,100,3,1", None),
+        ("Glasses in mol%\nSiO2,Na2O,LOI\n75,25,1", None),
+        ("SiO2 (mol%),Na2O (mol%),Rb (ppm)\n75,25,3", "SiO2,Na2O"),
+    ],
+)
+def test_a_column_for_each_oxide_in_moles(read, text, column):
+    assert amounts(read(text, column=column)) == [{"Si": 75, "O": 175, "Na": 50}]
+
+
+def test_an_analysis_by_mass_gives_the_mineral(read):
+    # Forsterite is 2 x 40.304 g of MgO and 60.084 g of SiO2; magnetite 71.844 and 159.69 g.
+    text = "MgO (wt%),SiO2 (wt%),FeO (wt%),Fe2O3 (wt%)\n57.294,42.706,,\n,,31.03,68.97\n9,42,,"
+    found = read(text)
+    forsterite, magnetite = (row.fractions for row in found.reading.compositions)
+    assert forsterite == pytest.approx({"Mg": 2 / 7, "Si": 1 / 7, "O": 4 / 7}, abs=1e-4)
+    assert magnetite == pytest.approx({"Fe": 3 / 7, "O": 4 / 7}, abs=1e-4)
+    assert "they total 51%" in found.reading.errors[2].reason
 
 
 def test_chosen_percentages_need_not_total_100(read):

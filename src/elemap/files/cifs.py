@@ -1,5 +1,6 @@
 """Reads the compositions in CIF files, folders of them and zip archives."""
 
+import json
 import os
 import re
 import stat
@@ -16,7 +17,7 @@ import pandas as pd
 
 from elemap.chemistry.compositions import Compositions
 from elemap.files.blocks import Structure, read_block, structural_blocks
-from elemap.files.content import check_size, decode, read_content, unpack
+from elemap.files.content import check_size, read_content, unpack
 from elemap.files.sites import Sites
 from elemap.runtime.errors import InputError
 from elemap.runtime.progress import notes, progress
@@ -113,8 +114,9 @@ def _parsed(sources: Iterable[_Source]) -> Iterator[tuple[str, list[Sites] | str
 def _blocks(content: bytes) -> list[Sites]:
     # CIF is ASCII, but names in the references often are not. Nothing that counts here needs more.
     if not content.isascii():
-        text = decode(content) if b"\0" in content else content.decode("utf-8-sig", "replace")
-        content = text.encode("ascii", "replace")
+        content = content.decode(json.detect_encoding(content), "replace").encode(
+            "ascii", "replace"
+        )
     if b"\r" in content:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     try:

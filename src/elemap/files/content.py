@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import os
 import sys
 import zlib
@@ -10,8 +11,6 @@ from pathlib import Path
 from elemap.runtime.errors import InputError
 
 MAX_BYTES = 2**30
-# Given more to choose from, a detector takes the lone · of CuSO4·5H2O for another character.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252", "gb18030", "cp932")
 
 
 def read_content(path: Path | None, limit: int = MAX_BYTES) -> bytes:
@@ -55,15 +54,22 @@ def check_size(size: int, limit: int) -> None:
         raise InputError(f"it holds more than the limit of {limit // 2**20:,} MiB. Split it.")
 
 
-def decode(content: bytes) -> str:
-    """Return the text of a file in UTF-8, UTF-16, or Western, Chinese or Japanese Windows text."""
-    import chardet
+def decode(content: bytes, encoding: str | None = None) -> str:
+    """Return the text of a file in UTF-8 or UTF-16, or else in the `encoding` that the user names.
 
-    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
+    No code page is guessed: a table has too few letters to tell `Łódź` from `£ódŸ`.
+    """
     try:
-        text = content.decode(found["encoding"] or "utf-8")
-    except UnicodeDecodeError:
-        raise InputError("it is not text in a known encoding. Save it as UTF-8.") from None
+        text = content.decode(encoding or json.detect_encoding(content)).removeprefix("\ufeff")
+    except LookupError:
+        raise InputError(f"{encoding!r} is no text encoding. Give one such as cp1252.") from None
+    except UnicodeDecodeError as error:
+        lines = error.object[: error.end].decode(error.encoding, "replace").splitlines()
+        raise InputError(
+            f"line {len(lines)} is not {encoding or 'UTF-8'} text, at {lines[-1][-30:]!r}. Save it "
+            'as "CSV UTF-8" or xlsx. Or add --encoding, with cp1252 for Western Windows, '
+            "cp1250, cp1251, gbk, cp932 or the like."
+        ) from None
     if (place := text.find("\0")) >= 0:
         line = text.count("\n", 0, place) + 1
         raise InputError(f"it is not text: line {line} holds a NUL character. Save it as UTF-8.")

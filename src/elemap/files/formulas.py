@@ -1,8 +1,7 @@
 """Reads the compositions in a user's table, wherever in it they are."""
 
 import os
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -11,31 +10,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from elemap.chemistry.composition import Composition
 from elemap.chemistry.compositions import Compositions
 from elemap.chemistry.formula import FormulaError
 from elemap.chemistry.reading import Reading, read_formulas
-from elemap.files.cells import NUMBER, numbers_in
+from elemap.files.amounts import read_amounts
 from elemap.files.cifs import is_cif_source, read_cifs
-from elemap.files.element_columns import (
-    ElementColumn,
-    element_columns,
-    named_element_columns,
-    read_element_columns,
-    settle_doubts,
-)
-from elemap.files.formula_column import Evidence, best_candidates, find_column, listed
+from elemap.files.formula_column import listed
+from elemap.files.places import locate, locate_in_file
 from elemap.files.shares import read_as_headed
-from elemap.files.tables import Table, arrow_frame, read_table
-from elemap.runtime.errors import InputError
+from elemap.files.tables import Table, arrow_frame
+from elemap.files.variables import variables_in
 from elemap.runtime.progress import notes
 
-_VARIABLE_OF = {"x": "x", "y": "y", "z": "z", "δ": "δ", "delta": "δ"}
 # The Materials Project's headers, under which NaN is sodium nitride and Ba(ZnSb)2 multiplies.
 _WRITTEN_BY_PYMATGEN = ("formula_pretty", "pretty_formula")
-
-
-class _NoFormulas(InputError):
-    """A table in which nothing looks like a composition; another sheet may hold them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +32,7 @@ class FormulaTable:
     """A user's table and the compositions in it. Rows are counted by position, from 0."""
 
     table: Table
-    # The place of the formula column, or None where there is a column for each element.
+    # The place of the formula column, or None where there is a column for each element or oxide.
     position: int | None
     reading: Reading
 
@@ -61,20 +50,34 @@ class FormulaTable:
         """Name the place of a row for a message, as in `samples.xlsx, row 14`."""
         return self.table.where(row)
 
+    def limited_to(
+        self,
+        usable: Callable[[Compositions], NDArray[np.bool_]],
+        reason: Callable[[Composition], object],
+    ) -> "FormulaTable":
+        """Count the rows that are not `usable` as unreadable too, each for its `reason`."""
+        batch = self.reading.compositions
+        unusable = ~usable(batch)
+        rows = np.flatnonzero(self.reading.readable)[unusable].tolist()
+        errors = [FormulaError("", str(reason(composition))) for composition in batch[unusable]]
+        return replace(self, reading=self.reading.without(dict(zip(rows, errors, strict=True))))
+
 
 def read_formula_table(
     source: Any,
     column: str | int | Sequence[str] | None = None,
     sheet: str | int | None = None,
     variables: Mapping[str, Any] | None = None,
+    encoding: str | None = None,
     **options: Any,
 ) -> FormulaTable:
     """Read the compositions in a file, CIFs, a pandas or polars table or column, or a list.
 
-    `column` is the formula column's name or number (from 1), or the element columns as a list or
-    as `Fe,Cr,Ni`; by default they are found. Each of `variables` is a number, a column's name or
-    one number for each row, and columns named x, y, z or δ serve by default. `options` go to the
-    parser. A row that cannot be read keeps its place, with its error in `.reading`.
+    `column` is the formula column's name or number (from 1), or the columns of amounts as a list
+    or as `Fe,Cr,Ni`; by default they are found. Each of `variables` is a number, a column's name
+    or one number for each row, and columns named x, y, z or δ serve by default. `encoding` is for
+    text that is neither UTF-8 nor UTF-16. `options` go to the parser. A row that cannot be read
+    keeps its place, with its error in `.reading`.
 
     >>> found = read_formula_table(pd.DataFrame({"name": ["La2-xSrxCuO4"], "x": ["0,15"]}))
     >>> found.column, found.reading.compositions[0].formula
@@ -88,12 +91,12 @@ def read_formula_table(
     if isinstance(source, str | os.PathLike):
         if is_cif_source(source):
             return _cif_table(source)
-        table, place = _locate_in_file(source, column, sheet)
+        table, place = locate_in_file(source, column, sheet, encoding)
     else:
         table = _table_of(source)
-        place = _locate(table, column)
+        place = locate(table, column)
     if not isinstance(place, int):
-        reading = read_element_columns(table, place, chosen=column is not None)
+        reading = read_amounts(table, place, chosen=column is not None)
         return FormulaTable(table, None, _refuse_rows(reading, table, table.overfull.tolist()))
     if not table.has_header:
         table = replace(table, frame=table.frame.rename(columns={f"column {place + 1}": "formula"}))
@@ -105,7 +108,7 @@ def read_formula_table(
     header = str(table.frame.columns[place])
     if header in _WRITTEN_BY_PYMATGEN:
         options = {"literal": True} | options
-    values = _values(table, variables or {}, cells)
+    values = variables_in(table, variables or {}, cells)
     reading = read_as_headed(cells, header, partial(read_formulas, variables=values, **options))
     return FormulaTable(table, place, _refuse_rows(reading, table, _shifted_rows(table, place)))
 
@@ -136,106 +139,6 @@ def _table_of(source: Any) -> Table:
     items = [source] if single else list(source)
     cells = np.fromiter(items, object, len(items))  # Keeps NumPy from looking inside the objects.
     return Table.of(pd.DataFrame({"formula": cells}), "formulas", "item")
-
-
-def _locate_in_file(
-    path: str | os.PathLike[str], column: Any, sheet: str | int | None
-) -> tuple[Table, int | list[ElementColumn]]:
-    """Find the compositions; with no sheet chosen, in the first sheet that has any."""
-    table = read_table(path, sheet)
-    others = table.other_sheets if sheet is None and os.fspath(path) != "-" else ()
-    try:
-        place = _locate(table, column, only_sheet=not others)
-    except _NoFormulas as refusal:
-        for other in others:
-            try:
-                table = read_table(path, other)
-                place = _locate(table, column, only_sheet=False)
-                break
-            except InputError as error:
-                if not isinstance(error, _NoFormulas) and not str(error).endswith("is empty."):
-                    raise
-        else:
-            raise refusal from None
-    if others:
-        notes.info("Reading %s. --sheet chooses among %s.", table.name, listed(table.other_sheets))
-    return table, place
-
-
-def _locate(table: Table, column: Any, only_sheet: bool = True) -> int | list[ElementColumn]:
-    """Return the place of the formula column, or else the element columns."""
-    names = list(table.frame.columns)
-    if column is not None:
-        several = isinstance(column, list | tuple)
-        if not several and (place := find_column(table, column)) is not None:
-            return place
-        if elements := named_element_columns(table, column if several else str(column).split(",")):
-            return elements
-        raise _NoFormulas(f"{table.name}: there is no column {column!r}. It has {listed(names)}.")
-    if len(names) == 1 and only_sheet:
-        return 0
-    best = best_candidates(table)
-    evidence = best[0].evidence if best else 0
-    rivals = [
-        repr(c.name)
-        if table.has_header and c.name.strip() and names.count(c.name) == 1
-        else str(c.position + 1)
-        for c in best
-    ]
-    if evidence < Evidence.FORMULA_WORD and (elements := element_columns(table)):
-        if evidence < Evidence.COMPOUNDS:
-            return settle_doubts(table, elements)
-        if sum(not element.doubtful for element in elements) > 1:
-            rivals.append(",".join(element.symbol for element in elements))
-    if len(rivals) > 1:
-        raise InputError(
-            f"{table.name}: the compositions may be in more than one place. "
-            f"Choose with --column {' or --column '.join(rivals[:12])}."
-        )
-    if not best:
-        raise _NoFormulas(
-            f"{table.name}: no column holds formulas. Choose among {listed(names)} with --column."
-        )
-    return best[0].position
-
-
-def _values(table: Table, variables: Mapping[str, Any], cells: "pd.Series[Any]") -> dict[str, Any]:
-    """Return each variable as a number, or as one number for each row."""
-    values: dict[str, Any] = {}
-    for name, value in variables.items():
-        if isinstance(value, str) and re.fullmatch(NUMBER, value.strip()):
-            value = float(numbers_in(pd.Series([value]))[0])
-        elif isinstance(value, str):
-            if (place := find_column(table, value)) is None:
-                raise InputError(
-                    f"{table.name}: {name}={value} is neither a number nor one of the columns "
-                    f"{listed(list(table.frame.columns))}."
-                )
-            value = _numbers(table.frame.iloc[:, place])
-        values[_VARIABLE_OF.get(name, name)] = value
-    for name in dict.fromkeys(str(name) for name in table.frame.columns):
-        variable = _VARIABLE_OF.get(name.strip())
-        if variable and variable not in values and _mentions(cells, variable):
-            values[variable] = _numbers(table.frame.iloc[:, find_column(table, name) or 0])
-            notes.info("%s: taking %s from the column of that name.", table.name, variable)
-    return values
-
-
-def _numbers(cells: "pd.Series[Any]") -> NDArray[np.float64]:
-    """Return a variable's values, of which some may be fractions such as 1/3."""
-    values = numbers_in(cells).copy()
-    for row in np.flatnonzero(np.isnan(values) & cells.notna().to_numpy()).tolist():
-        if fraction := re.fullmatch(
-            r"([0-9]{1,9})/([1-9][0-9]{0,8})", str(cells.iloc[row]).strip()
-        ):
-            values[row] = int(fraction[1]) / int(fraction[2])
-    return values
-
-
-def _mentions(cells: "pd.Series[Any]", variable: str) -> bool:
-    """Say whether any formula may use `variable`. The y of Dy is not one."""
-    pattern = {"δ": "δ|∂|delta", "y": "(?:^|[^D])y"}.get(variable, variable)
-    return bool(cells.astype("string[pyarrow]").str.contains(pattern).any())
 
 
 def _shifted_rows(table: Table, place: int) -> list[int]:

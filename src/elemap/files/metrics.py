@@ -10,6 +10,7 @@ import pandas as pd
 
 from elemap.chemistry.elements import NUMBERS
 from elemap.files.cells import numbers_in
+from elemap.files.decimals import check_decimal_marks
 from elemap.files.serialise import columns_of
 from elemap.files.tables import Table, read_table
 from elemap.metric.base import Floats, Metric
@@ -61,7 +62,7 @@ def _by_element(table: Table) -> pd.DataFrame:
     """Return the table's numbers, with the symbols as the index."""
     names = [str(name).strip() for name in table.frame.columns]
     texts = [cells.astype("string").fillna("").str.strip() for cells in columns_of(table.frame)]
-    _check_decimal_marks(table, texts)
+    check_decimal_marks(table, range(len(texts)))
     counts = [int(text.str.capitalize().isin(NUMBERS).sum()) for text in texts]
     if 2 * max(counts) <= len(table.frame) and NUMBERS.keys() >= set(names):
         # The header alone names the elements. A square's rows are then in the same order.
@@ -105,23 +106,6 @@ def _by_element(table: Table) -> pd.DataFrame:
         symbols[start:].tolist(),
         [names[column] or column for column in kept],
     )
-
-
-def _check_decimal_marks(table: Table, texts: "list[pd.Series[str]]") -> None:
-    """Refuse `1,500` and `1.500` where the other numbers suggest that they may be 1500."""
-    cells = pd.concat(texts)
-    commas, points = (cells[cells.str.fullmatch(rf"[-+−]?\d*[{mark}]\d+")] for mark in ",.")
-    grouped = r"[-+−]?[1-9]\d{0,2}[,.]\d{3}"
-    if len(commas) and commas.str.fullmatch(grouped).all():
-        doubtful = commas
-    else:
-        marked = pd.concat([commas, points])
-        doubtful = marked[marked.str.fullmatch(grouped) & bool(len(commas) and len(points))]
-    if len(doubtful):
-        raise InputError(
-            f"{table.name}: {doubtful.iloc[0]} may be a decimal or thousands. Write decimals with"
-            " a point, and thousands with no separator."
-        )
 
 
 def _numbers(table: Table, text: "pd.Series[str]", start: int = 0) -> Floats:

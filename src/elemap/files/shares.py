@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -23,12 +24,17 @@ _NUMBER = "[0-9]+(?:[.,][0-9]+)?"
 _ALLOY = re.compile(rf"\s*(?:{_NUMBER})?[A-Z][a-z]?(?: ?[-–−] ?{_NUMBER} ?[A-Z][a-z]?)+\s*")
 
 
-def atomic_percent(by_mass: Compositions) -> Compositions:
-    """Return the atomic percentages of compositions whose amounts are masses."""
+@cache
+def atomic_weights() -> NDArray[np.float64]:
+    """Return the weights by atomic number."""
     import gemmi
 
-    weights = np.array([gemmi.Element(symbol).weight for symbol in SYMBOLS])
-    moles = by_mass.amounts / weights[by_mass.elements]
+    return np.array([gemmi.Element(symbol).weight for symbol in SYMBOLS])
+
+
+def atomic_percent(by_mass: Compositions) -> Compositions:
+    """Return the atomic percentages of compositions whose amounts are masses."""
+    moles = by_mass.amounts / atomic_weights()[by_mass.elements]
     fractions = Compositions.from_arrays(by_mass.elements, moles, by_mass.offsets).fractions
     return Compositions.from_arrays(by_mass.elements, 100 * fractions, by_mass.offsets)
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from elemap.files.content import decode, read_content
 from elemap.files.delimited import delimited_table
+from elemap.files.layout import check_grid
 from elemap.files.records import json_table
 from elemap.files.table import Table
 from elemap.runtime.errors import InputError
@@ -18,12 +19,14 @@ __all__ = ["Table", "read_table"]
 _CIF_LINES = ("data_", "_(cell|chem|atom)")
 
 
-def read_table(path: str | os.PathLike[str], sheet: str | int | None = None) -> Table:
+def read_table(
+    path: str | os.PathLike[str], sheet: str | int | None = None, encoding: str | None = None
+) -> Table:
     """Read CSV, TSV, plain lines, a workbook, Parquet or JSON, gzipped or not; `-` is stdin.
 
     Cells of text files stay text, and other formats keep their types. Empty cells are missing
     values. Blank rows and a title above the header are left out. `sheet` is a name, or a number
-    from 1.
+    from 1. Text that is neither UTF-8 nor UTF-16 needs its `encoding`.
 
     >>> _ = Path("samples.csv").write_text("Batch 7\\n\\nid;formula\\n007;NaCl\\n")
     >>> table = read_table("samples.csv")
@@ -33,7 +36,7 @@ def read_table(path: str | os.PathLike[str], sheet: str | int | None = None) -> 
     piped = os.fspath(path) == "-"
     name = "standard input" if piped else os.fspath(path)
     try:
-        table = _read(None if piped else Path(path), name, sheet)
+        table = _read(None if piped else Path(path), name, sheet, encoding)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     if table.title:
@@ -47,7 +50,7 @@ def read_table(path: str | os.PathLike[str], sheet: str | int | None = None) -> 
     return table
 
 
-def _read(path: Path | None, name: str, sheet: str | int | None) -> Table:
+def _read(path: Path | None, name: str, sheet: str | int | None, encoding: str | None) -> Table:
     content = read_content(path)
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from elemap.files.workbooks import workbook_table
@@ -58,7 +61,7 @@ def _read(path: Path | None, name: str, sheet: str | int | None) -> Table:
     suffix = Path(name.lower().removesuffix(".gz")).suffix
     if content.startswith(b"PAR1\x15") or suffix == ".parquet":
         return _parquet_table(content, name)
-    text = decode(content)
+    text = decode(content, encoding)
     del content
     # A bracket alone does not mark JSON: [Co(NH3)6]Cl3 starts with one.
     if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*[\[{][\s\[{]*"', text[:1000]):
@@ -71,8 +74,6 @@ def _read(path: Path | None, name: str, sheet: str | int | None) -> Table:
 
 def _parquet_table(content: bytes, name: str) -> Table:
     import pyarrow.parquet as pq
-
-    from elemap.files.layout import check_grid
 
     try:
         file = pq.ParquetFile(pa.BufferReader(content))
