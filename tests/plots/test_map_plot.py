@@ -6,8 +6,9 @@ import pytest
 from matplotlib import colormaps
 
 import elemap as em
+from elemap.plots.canvas import Canvas
 from elemap.plots.labels import Labeller
-from elemap.plots.style import new_axes, subscripted
+from elemap.plots.style import subscripted
 
 HALIDES = [metal + halogen for metal in ("Li", "Na", "K", "Rb") for halogen in ("F", "Cl", "Br")]
 
@@ -30,7 +31,7 @@ def test_a_small_table_has_every_point_labelled_with_no_overlap():
 
 
 def test_a_leader_line_passes_through_no_other_point():
-    _, axes = new_axes()
+    axes = Canvas(7, 4.5).add_plain_axes()
     axes.set(xlim=(-1, 1), ylim=(-1, 1))
     labeller, pair = Labeller(axes), np.array([[0, 0], [0.02, 0]])
     labeller.keep_clear(pair, 2)

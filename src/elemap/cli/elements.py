@@ -33,7 +33,7 @@ def elements(
       elemap elements --plot elements.png
       elemap elements --db mine.csv --periodic-table coverage.png
     """
-    from elemap.plots.style import check_figure_path
+    from elemap.plots.saving import check_figure_path
     from elemap.recommend.element_space import entries_per_element
 
     if periodic_table:

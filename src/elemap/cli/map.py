@@ -229,7 +229,7 @@ def _refuse(names: tuple[str, ...], reason: str) -> None:
 def _check_outputs(outputs: tuple[Path, ...], summary: Path | None) -> list[Path]:
     """Refuse a bad destination before any long work, and return those that are pictures."""
     from elemap.files.output import FILE_FORMATS, check_table_path
-    from elemap.plots.style import EXTENSIONS
+    from elemap.plots.saving import EXTENSIONS
     from elemap.runtime.atomic import check_writable
 
     for path in outputs:

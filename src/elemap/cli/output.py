@@ -84,7 +84,7 @@ def refuse_inputs(output: Path) -> None:
 
 def _plot(plot: Path | None) -> Path | None:
     if plot is not None:
-        from elemap.plots.style import check_figure_path
+        from elemap.plots.saving import check_figure_path
 
         check_figure_path(plot)
     return plot
@@ -98,7 +98,7 @@ def plot_option(what: str) -> Decorator:
 
 
 def write_figure(figure: "Figure", path: Path) -> None:
-    from elemap.plots.style import save
+    from elemap.plots.saving import save
 
     save(figure, path)
     notes.info("Wrote %s.", path)

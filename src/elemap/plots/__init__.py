@@ -17,7 +17,7 @@ __getattr__, __dir__, __all__ = lazy_names(
         "map_page": "plots.map_html",
         "neighborhood": "plots.neighborhood_plot",
         "periodic_table": "plots.element_plots",
-        "save": "plots.style",
+        "save": "plots.saving",
         "save_page": "plots.map_html",
         "transport": "plots.transport_plot",
     },

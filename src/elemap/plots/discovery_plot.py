@@ -4,22 +4,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from elemap.plots.style import GREY, PALETTE, new_figure
+from elemap.plots.canvas import Canvas
+from elemap.plots.style import GREY, PALETTE
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from elemap.recommend.evaluation import Evaluation
 
 BINS = 15
 
 
-def discovery_curves(evaluation: "Evaluation") -> "Figure":
+def discovery_curves(evaluation: "Evaluation") -> Canvas:
     """Draw the count found so far, and the share found in each stretch of the ranking.
 
     A line is a model's mean over its seeds, and a band spans them.
     """
-    figure = new_figure(9.5, 4.2)
+    figure = Canvas(9.5, 4.2)
     total, rate = figure.subplots(1, 2)
     length = int(evaluation.rankings["rank"].max())
     ranks = np.arange(length + 1)

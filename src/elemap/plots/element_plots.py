@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm
-from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from elemap.chemistry.elements import NUMBERS
+from elemap.plots.canvas import Canvas
 from elemap.plots.labels import Labeller
-from elemap.plots.style import GREY, PALETTE, SEQUENTIAL, new_axes, new_figure, plain
+from elemap.plots.style import GREY, PALETTE, SEQUENTIAL, plain
 
 if TYPE_CHECKING:
     from elemap.recommend.element_space import ElementSimilarity
@@ -21,13 +21,13 @@ COLOURS = [colour for colour in PALETTE if colour != "#F0E442"] + ["#7F3C8D"]  #
 PERIOD_ENDS = (0, 2, 10, 18, 36, 54, 86, 118)
 
 
-def element_map(similarity: "ElementSimilarity") -> Figure:
+def element_map(similarity: "ElementSimilarity") -> Canvas:
     """Draw the elements' principal components and dendrogram: Figures 6 and 7 of Seko et al."""
     from scipy.cluster.hierarchy import dendrogram
 
     table = similarity.table
     colours = [COLOURS[(cluster - 1) % len(COLOURS)] for cluster in table["cluster"]]
-    figure = new_figure(12, 10)
+    figure = Canvas(12, 10)
     plane, tree = figure.subplots(2, 1, height_ratios=(2.2, 1))
     points = table[["pc1", "pc2"]].to_numpy()
     plane.scatter(points[:, 0], points[:, 1], s=14, c=colours)
@@ -50,8 +50,7 @@ def element_map(similarity: "ElementSimilarity") -> Figure:
     for axes in (plane, tree):
         axes.spines[["top", "right"]].set_visible(False)
 
-    figure.draw_without_rendering()
-    figure.set_layout_engine("none")
+    figure.freeze()
     labeller = Labeller(plane)
     labeller.keep_clear(points, 2)
     crowding = np.sort(np.linalg.norm(points[:, None] - points, axis=2))[:, :5].sum(axis=1)
@@ -61,9 +60,10 @@ def element_map(similarity: "ElementSimilarity") -> Figure:
     return figure
 
 
-def periodic_table(counts: "pd.Series[int]", title: str = "") -> Figure:
+def periodic_table(counts: "pd.Series[int]", title: str = "") -> Canvas:
     """Draw a count for each element symbol in `counts`' index, after Figure 2 of Seko et al."""
-    figure, axes = new_axes(11, 6)
+    figure = Canvas(11, 6)
+    axes = figure.add_plain_axes()
     axes.set(aspect="equal", xlim=(0.4, 18.6), ylim=(10.1, 0.4), title=plain(title))
     axes.set_axis_off()
     shades = ScalarMappable(LogNorm(1, max(counts.max(), 10)), matplotlib.colormaps[SEQUENTIAL])

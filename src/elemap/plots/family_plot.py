@@ -2,18 +2,17 @@
 
 from typing import TYPE_CHECKING
 
-from elemap.plots.style import PALETTE, new_figure, subscripted
+from elemap.plots.canvas import Canvas
+from elemap.plots.style import PALETTE, subscripted
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from elemap.recommend.family import Family
 
 
-def family(systems: "Family") -> "Figure":
+def family(systems: "Family") -> Canvas:
     """Draw a panel for each first end member, with a line for each second and a mark a compound."""
     firsts, seconds, table = systems.firsts, systems.seconds, systems.compounds
-    figure = new_figure(max(4, 1 + 1.15 * len(firsts)), 1.3 + 0.21 * len(seconds))
+    figure = Canvas(max(4, 1 + 1.15 * len(firsts)), 1.3 + 0.21 * len(seconds))
     panels = figure.subplots(1, len(firsts), sharey=True, squeeze=False)[0]
     for axes, first in zip(panels, firsts, strict=True):
         mine = table[table["first"] == first]

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from elemap.plots.canvas import Canvas
 from elemap.plots.labels import Labeller
-from elemap.plots.style import GREY, PALETTE, new_figure, plain, subscripted
+from elemap.plots.style import GREY, PALETTE, plain, subscripted
 from elemap.plots.triangle import CORNERS, draw_triangle
 from elemap.runtime.errors import InputError
 from elemap.stability.names import MAX_PANELS
@@ -22,14 +22,14 @@ if TYPE_CHECKING:
     from elemap.stability.diagram import Diagram
 
 
-def hull(assessments: "Assessment | Sequence[Assessment]") -> Figure:
+def hull(assessments: "Assessment | Sequence[Assessment]") -> Canvas:
     """Draw what `Stability.assess` returns, a panel for each, after Figure 5 of Seko et al."""
     each = list(assessments) if isinstance(assessments, Sequence) else [assessments]
     if not 1 <= len(each) <= MAX_PANELS:
         raise InputError(f"a figure holds 1 to {MAX_PANELS} hulls, not {len(each)}.")
     columns = math.ceil(math.sqrt(len(each)))
     rows = math.ceil(len(each) / columns)
-    figure = new_figure(1.4 + 4.8 * columns, 0.8 + 3.9 * rows)
+    figure = Canvas(1.4 + 4.8 * columns, 0.8 + 3.9 * rows)
     panels = []
     for place, assessment in enumerate(each, 1):
         axes, diagram = figure.add_subplot(rows, columns, place), assessment.diagram()
@@ -44,8 +44,7 @@ def hull(assessments: "Assessment | Sequence[Assessment]") -> Figure:
         }
     figure.legend(marks.values(), list(marks), loc="outside lower center", ncols=4, frameon=False)
 
-    figure.draw_without_rendering()
-    figure.set_layout_engine("none")
+    figure.freeze()
     for panel in panels:
         _label(*panel)
     return figure

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
-from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 from numpy.typing import NDArray
 
+from elemap.plots.canvas import Canvas
 from elemap.plots.labels import Labeller
-from elemap.plots.style import GREY, PALETTE, new_axes, subscripted
+from elemap.plots.style import GREY, PALETTE, subscripted
 from elemap.plots.triangle import CORNERS, draw_triangle
 from elemap.runtime.errors import InputError
 
@@ -23,7 +23,7 @@ KNOWN_LABELS = 16
 _DECIMALS = FuncFormatter(lambda value, _: f"{value:g}")
 
 
-def landscape(surveyed: "Landscape", labelled: int = 8) -> Figure:
+def landscape(surveyed: "Landscape", labelled: int = 8) -> Canvas:
     """Draw a `Recommender.landscape`, after Figure 4 of Seko et al.
 
     Known compounds are marked, and the `labelled` best candidates are named.
@@ -34,7 +34,8 @@ def landscape(surveyed: "Landscape", labelled: int = 8) -> Figure:
     fresh = surveyed.candidates[surveyed.candidates["status"] != "experimental"]
     least = _least_score(surveyed)
     shown = fresh[fresh["score"] >= least]
-    figure, axes = new_axes(7.6, 4.8 if count == 2 else 6.4)
+    figure = Canvas(7.6, 4.8 if count == 2 else 6.4)
+    axes = figure.add_plain_axes()
     points, known = positions(surveyed, shown), positions(surveyed, surveyed.known)
     if count == 2:
         _line(axes, surveyed, points, least)
@@ -54,8 +55,7 @@ def landscape(surveyed: "Landscape", labelled: int = 8) -> Figure:
     if axes.get_legend_handles_labels()[0]:
         figure.legend(loc="outside lower center", ncols=3, frameon=False)
 
-    figure.draw_without_rendering()
-    figure.set_layout_engine("none")
+    figure.freeze()
     labeller = Labeller(axes)
     labeller.keep_clear(np.vstack([known, points[:labelled]]), 4)
     if count == 3:

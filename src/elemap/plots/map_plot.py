@@ -8,7 +8,6 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm, Normalize, to_rgba, to_rgba_array
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
@@ -17,9 +16,10 @@ from elemap.maps.coloring import Categories, Coloring, Numbers
 from elemap.maps.map import Map
 from elemap.maps.view import MAPPED, MARKED, PLACED, View
 from elemap.metric.base import Floats
+from elemap.plots.canvas import Canvas
 from elemap.plots.labels import Labeller
 from elemap.plots.map_colors import CYCLE, HIGHLIGHT, NO_VALUE, PLAIN, category_colors, legend_order
-from elemap.plots.style import SEQUENTIAL, new_axes, plain, subscripted
+from elemap.plots.style import SEQUENTIAL, plain, subscripted
 
 SHADE_FROM = 20_000  # Points. Beyond this, dots would hide each other.
 SHADE_CELLS = 1000
@@ -28,7 +28,7 @@ LEADER_GAPS = (12, 20, 29, 39, 50, 62, 76, 92)
 MAX_NUMBERED_CLUSTERS = 150
 
 
-def map(view: View | Map, **options: Any) -> Figure:
+def map(view: View | Map, **options: Any) -> Canvas:
     """Draw a view, or a map with the options of `Map.view`.
 
     >>> import elemap as em
@@ -39,16 +39,17 @@ def map(view: View | Map, **options: Any) -> Figure:
     width, height = np.ptp(view.points, axis=0)
     shape = height / width if width and len(view.axes) == 2 else 0
     least = 5.4 if len(view.points) <= MAX_LABELS and len(view.axes) == 2 else 4.2  # For labels.
-    figure, axes = new_axes(7.2, float(np.clip(1 + 6 * shape, least, 6.6)))
+    figure = Canvas(7.2, float(np.clip(1 + 6 * shape, least, 6.6)))
+    axes = figure.add_plain_axes()
     coloring = view.coloring(view.color)
     colors = _colors(view, coloring)
     _dress(axes, view)
     _explain(axes, view, coloring)
     # Limits, shading and labels all need the size that the axes will have.
-    for _ in range(2):
-        figure.draw_without_rendering()
-        _frame(axes, view)
-    figure.set_layout_engine("none")
+    figure.arrange()
+    _frame(axes, view)
+    figure.freeze()
+    _frame(axes, view)
     _draw_mapped(axes, view, colors)
     _draw_new(axes, view, colors if _colors_new(view, coloring) else None)
     _label(axes, view)

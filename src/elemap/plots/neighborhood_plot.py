@@ -4,21 +4,20 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from elemap.plots.style import GREY, PALETTE, new_figure, plain, subscripted
+from elemap.plots.canvas import Canvas
+from elemap.plots.style import GREY, PALETTE, plain, subscripted
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from elemap.database.neighborhood import Neighborhood
 
 
-def neighborhood(around: "Neighborhood") -> "Figure":
+def neighborhood(around: "Neighborhood") -> Canvas:
     """Draw each neighbour at its true distance from the query, labelled with that distance."""
     table = around.neighbors
     reach = max(table["distance"], default=0) or 1
     # Labels stand in two columns, in the order of their points, so that none can overlap.
     halves = np.array_split(np.argsort(table["x"].to_numpy(), kind="stable"), 2)
-    figure = new_figure(9.5, max(4.2, 1.2 + 0.3 * len(halves[0])))
+    figure = Canvas(9.5, max(4.2, 1.2 + 0.3 * len(halves[0])))
     axes = figure.add_subplot(aspect="equal", xlim=(-1.1, 1.1), ylim=(-1.1, 1.1))
     axes.set_axis_off()
     x, y = table["x"].to_numpy() / reach, table["y"].to_numpy() / reach

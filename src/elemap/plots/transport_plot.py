@@ -1,18 +1,15 @@
 """Draws a transport plan, after Figure 2 of Hargreaves et al."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from elemap.metric.pair import TransportPlan
-from elemap.plots.style import GREY, PALETTE, new_figure, plain, subscripted
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from elemap.plots.canvas import Canvas
+from elemap.plots.style import GREY, PALETTE, plain, subscripted
 
 
-def transport(plan: TransportPlan) -> "Figure":
+def transport(plan: TransportPlan) -> Canvas:
     """Draw each side's elements as discs, with area by fraction, joined by bands as wide as a move.
 
     Each band is labelled with its amount times its cost; these products sum to the distance.
@@ -26,7 +23,7 @@ def transport(plan: TransportPlan) -> "Figure":
     }
     targets = sorted(mean_line, key=lambda target: mean_line[target])
     height = 1.2 + max(0.3 * len(moves), 0.6 * len(sources), 0.6 * len(targets), 1.6)
-    figure = new_figure(7.5, height)
+    figure = Canvas(7.5, height)
     axes = figure.add_subplot(xlim=(-0.22, 1.22), ylim=(1, 0))
     axes.set_axis_off()
 
