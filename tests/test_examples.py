@@ -9,7 +9,8 @@ A page runs from top to bottom, in a folder that holds the sample files which ex
 | `python` | It raises nothing |
 | `pycon` | It passes as a doctest. A page's Python blocks share their names |
 
-In output, `...` stands for any text. Any other block or program fails, unless it is in `NOT_RUN`.
+The terminal is 100 wide, and in output `...` stands for any text. Any other block or program fails,
+unless it is in `NOT_RUN`.
 
 A real search for stable structures takes minutes, so here it tries two cells of each compound, and
 only the form of its output is checked. With `FULL_SEARCH=1` it is whole, and so is the check.
@@ -50,6 +51,13 @@ NOT_RUN = {
     "pip install": "it changes the environment, and CI installs the same",
     "conda install": "it changes the environment, and CI installs the same",
     "python -m benchmarks": "a benchmark takes minutes, and needs peers or data that do not ship",
+}
+# A part of a command that takes minutes, and the options with which it takes seconds.
+FEW_IONS = "--ions 'Li+ Na+ K+ Mg2+ Ca2+ Sr2+ Ba2+ La3+ Ti4+ Zr4+ Ge4+ P5+ O2- S2-' --max-amount 8"
+SMALLER = {
+    "elemap evaluate": f"--db mine.csv {FEW_IONS}",
+    "elemap recommend --space": FEW_IONS,
+    "--model forest": "--db mine.csv",
 }
 
 # The local stand-ins for online databases, and the fixtures that start them.
@@ -97,6 +105,7 @@ class Reader:
     def __init__(self, request, stack):
         self.fixture, self.stack = request.getfixturevalue, stack
         self.elemap = self.fixture("run")
+        self.fixture("monkeypatch").setenv("COLUMNS", "100")
         self.names = {}
         self.addresses = {}  # As the page gives them, and as they are here.
 
@@ -120,7 +129,8 @@ class Reader:
         status = re.search(r"#.*exit status (\d)", command)
         for address, local in self.addresses.items():
             command = command.replace(address, local)
-        match shlex.split(command, comments=True):
+        extra = " ".join(options for part, options in SMALLER.items() if part in command)
+        match shlex.split(command, comments=True) + shlex.split(extra):
             case ["elemap", "serve", *words]:
                 return self.serve(words)
             case ["dask", *words]:
@@ -253,7 +263,7 @@ def sample_files(tmp_path_factory):
     shutil.copytree(ROOT / "examples", folder / "examples")
 
     samples = pd.read_csv(folder / "examples/electrolytes.csv")
-    samples = samples[~samples["composition"].str.contains("x")]
+    samples = samples[samples["x"].isna()].drop(columns="x")
     samples = samples.assign(conductivity=samples.index / 10)  # Only something to colour by.
     samples.to_csv(folder / "samples.csv", index=False)
     samples.to_excel(folder / "samples.xlsx", index=False)
