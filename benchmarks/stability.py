@@ -105,9 +105,8 @@ def potential_speed(stability: em.Stability) -> None:
     from ase.optimize import LBFGS
     from threadpoolctl import threadpool_limits
 
-    from elemap.stability.models import ase_slope
+    from elemap.stability.models import ase_slope, torch_calculator
     from elemap.stability.potential.network import Network
-    from elemap.stability.potential.weights import torch_calculator
     from elemap.stability.relaxation import MAX_FORCE, relax
     from elemap.stability.symmetry import symmetry_of
 

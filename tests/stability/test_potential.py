@@ -8,9 +8,8 @@ from ase.spacegroup import crystal
 
 from elemap.runtime.errors import InputError
 from elemap.stability import models
-from elemap.stability.potential import weights
+from elemap.stability.models import torch_calculator
 from elemap.stability.potential.network import Network
-from elemap.stability.potential.weights import torch_calculator
 from elemap.stability.symmetry import primitive, symmetry_of
 
 
@@ -45,17 +44,6 @@ def test_energy_forces_and_stress_are_those_of_sevenn(name, cell_of):
 def test_only_atoms_that_no_rotation_relates_are_computed(perovskite):
     # The rotations of Pnma are 222: Ca, Ti and apical O are one orbit each, and the other O two.
     assert len(Network(perovskite, symmetry_of(perovskite)).sites) == 5
-
-
-def test_a_damaged_copy_of_the_weights_is_made_again(tmp_path, monkeypatch):
-    monkeypatch.setenv("ELEMAP_CACHE", str(tmp_path))
-    load = weights.load_weights.__wrapped__
-    first = load()
-    (path,) = tmp_path.iterdir()
-    path.write_bytes(path.read_bytes()[:1000])
-    np.testing.assert_array_equal(load()["3.radial"], first["3.radial"])
-    monkeypatch.setattr(weights, "torch_calculator", None)
-    np.testing.assert_array_equal(load()["3.radial"], first["3.radial"])
 
 
 def test_a_gpu_gets_the_large_cells_or_all(perovskite, monkeypatch):

@@ -1,6 +1,7 @@
 """What gives energies: the default potential, or any ASE calculator."""
 
 import shutil
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
@@ -13,7 +14,7 @@ from elemap.runtime.errors import InputError
 from elemap.stability.cells import Cell
 from elemap.stability.names import DEVICES, POTENTIAL
 from elemap.stability.potential.network import Network
-from elemap.stability.potential.weights import load_weights, torch_calculator
+from elemap.stability.potential.weights import load_weights
 from elemap.stability.relaxation import Surface
 from elemap.stability.symmetry import Slope, Symmetry
 
@@ -54,6 +55,16 @@ def _has_gpu() -> bool:
     import torch
 
     return bool(torch.cuda.is_available())
+
+
+@cache
+def torch_calculator(device: str) -> Any:
+    """Return the ASE calculator of the potential's authors."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        from sevenn.calculator import SevenNetCalculator
+
+        return SevenNetCalculator("7net-l3i5", device=device)
 
 
 def _potential_surface(device: str, cell: Cell, symmetry: Symmetry) -> Surface:

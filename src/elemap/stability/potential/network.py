@@ -18,8 +18,10 @@ from elemap.stability.potential.convolution import (
 )
 from elemap.stability.potential.lanes import WIDTH
 from elemap.stability.potential.weights import (
+    CHANNELS,
     CUTOFF,
     FIRST_KNOT,
+    GAIN,
     KNOT_STEP,
     LAYERS,
     POWERS,
@@ -27,7 +29,7 @@ from elemap.stability.potential.weights import (
 )
 from elemap.stability.symmetry import Slope, Symmetry
 
-CHANNELS = 128
+SCALARS = CHANNELS[0]
 _DEGREES = [slice(degree**2, (degree + 1) ** 2) for degree in range(4)]
 # The cubic B-spline's four weights, then their slopes, from 1, t, t², t³.
 _B_SPLINE = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6
@@ -138,24 +140,24 @@ class Network:
         edges = _edges(pairs)
         by_edges = _zeros(len(edges.senders), 4, WIDTH)
         room = _zeros(len(edges.senders), WIDTH)
-        state = _zeros(16, sites, CHANNELS)
+        state = _zeros(16, sites, SCALARS)
         state[0] = weights["embedding"][self.kinds]
         tape = []
         for layer in _layers():
             own = _mix(state, layer.before.forward, np.zeros_like(state))
-            features = _zeros(16, atoms, CHANNELS)
+            features = _zeros(16, atoms, SCALARS)
             np.matmul(self.wigner.mT, own[:, self.site_of].swapaxes(0, 1), features.swapaxes(0, 1))
             widths = list(map(len, layer.after.forward))
             messages = _zeros(len(widths) ** 2, sites, max(widths))
             convolve(layer.paths, edges, features, messages, room)
             mixed = _mix(
-                messages, layer.after.forward, np.zeros((16, sites, 2 * CHANNELS), np.float32)
+                messages, layer.after.forward, np.zeros((16, sites, 2 * SCALARS), np.float32)
             )
             _mix(state, layer.skip.forward, mixed)
             sigmoid = 0.5 + 0.5 * np.tanh(0.5 * mixed[0])
-            active = weights["gain"] * mixed[0] * sigmoid
+            active = GAIN * mixed[0] * sigmoid
             state = np.zeros_like(state)
-            state[0] = active[:, :CHANNELS]
+            state[0] = active[:, :SCALARS]
             for rows, width, gates in _gates(layer):
                 state[rows, :, :width] = mixed[rows, :, :width] * active[:, gates]
             tape.append((layer, features, messages, mixed, sigmoid, active))
@@ -168,11 +170,11 @@ class Network:
         by_state[0] = np.outer(scale, weights["readout"])
         for layer, features, messages, mixed, sigmoid, active in reversed(tape):
             by_mixed = np.zeros_like(mixed)
-            by_mixed[0, :, :CHANNELS] = by_state[0]
+            by_mixed[0, :, :SCALARS] = by_state[0]
             for rows, width, gates in _gates(layer):
                 by_mixed[rows, :, :width] = by_state[rows, :, :width] * active[:, gates]
                 by_mixed[0, :, gates] = (by_state[rows, :, :width] * mixed[rows, :, :width]).sum(0)
-            by_mixed[0] *= weights["gain"] * sigmoid * (1 + mixed[0] * (1 - sigmoid))
+            by_mixed[0] *= GAIN * sigmoid * (1 + mixed[0] * (1 - sigmoid))
             messages[:] = 0
             by_messages = _mix(by_mixed, layer.after.back, messages)
             by = Gradients(by_messages, _zeros(*features.shape), by_edges)
@@ -187,7 +189,7 @@ class Network:
 
 def _gates(layer: Layer) -> list[tuple[slice, int, slice]]:
     """Return, for each degree above 0, its components, its channels and the scalars gating them."""
-    gates, start = [], CHANNELS
+    gates, start = [], SCALARS
     for rows, matrix in zip(_DEGREES[1:], layer.after.forward[1:], strict=False):
         gates.append((rows, matrix.shape[1], slice(start, start + matrix.shape[1])))
         start += matrix.shape[1]

@@ -1,136 +1,119 @@
-"""SevenNet-l3i5 as plain arrays. Torch reads them once from `sevenn`; later runs never load it."""
+"""SevenNet-l3i5's parameters as the kernels take them, with e3nn's normalisations folded in."""
 
-import warnings
-from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
 from itertools import product
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 
 from elemap.chemistry.elements import CODES
-from elemap.runtime.atomic import atomic_path
-from elemap.runtime.errors import InputError
-from elemap.runtime.folders import cache_folder
-from elemap.runtime.progress import notes
+from elemap.stability.potential.checkpoint import read_checkpoint
 from elemap.stability.potential.lanes import WIDTH
 
 LAYERS = 5
 CUTOFF = 5.0
+CHANNELS = (128, 64, 32, 32)  # Of each degree, between layers. The first and last have only scalars.
+GAIN = 1.6791768  # What e3nn multiplies SiLU by, for a mean square of 1.
 # The radial networks are tabulated at these distances, in Å.
 FIRST_KNOT, KNOT_STEP, KNOTS = 0.05, 0.04, 132
 # The harmonics of a unit vector are sums of x^a y^b z^c with these exponents.
 POWERS = np.array([powers for powers in product(range(4), repeat=3) if sum(powers) < 4])
-_LAYOUT = 1  # Raise it when the arrays change.
 
 Weights = dict[str, NDArray[Any]]
 
 
 @cache
-def torch_calculator(device: str) -> Any:
-    """Return the ASE calculator of the potential's authors."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        from sevenn.calculator import SevenNetCalculator
-
-        return SevenNetCalculator("7net-l3i5", device=device)
-
-
-@cache
 def load_weights() -> Weights:
-    path = cache_folder() / f"sevennet-l3i5-{version('sevenn')}-{_LAYOUT}.npz"
-    with suppress(OSError, ValueError, EOFError, BadZipFile), np.load(path) as stored:
-        return dict(stored)
-    notes.info("Converting the potential's weights. This is done once.")
-    weights = _extract(torch_calculator("cpu").model)
-    with suppress(OSError, InputError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_path(path) as scratch:
-            np.savez(scratch, allow_pickle=False, **weights)
-    return weights
+    given, rows = read_checkpoint()
 
+    def matrices(part: str, inputs: Any, outputs: Any) -> list[NDArray[np.float32]]:
+        """Return a linear layer's matrix for each degree that is on both its sides."""
+        shapes = list(zip(inputs, outputs, strict=False))
+        flats = np.split(given[f"{part}.linear.weight"], np.cumsum(np.prod(shapes, axis=1))[:-1])
+        return [flat.reshape(s) / s[0] ** 0.5 for flat, s in zip(flats, shapes, strict=True)]
 
-def _extract(model: Any) -> Weights:
-    import torch
-
-    parts = dict(model.named_children())
     kinds = np.full(CODES, -1)
-    kinds[list(model.type_map)] = list(model.type_map.values())
-    with torch.no_grad():
-        weights = {
-            "kinds": kinds,
-            "embedding": _matrices(parts["onehot_to_feature_x"])[0],
-            "readout": (
-                _matrices(parts["reduce_input_to_hidden"])[0]
-                @ _matrices(parts["reduce_hidden_to_energy"])[0][:, 0]
-            ),
-            "scale": parts["rescale_atomic_energy"].scale.detach().numpy(),
-            "shift": parts["rescale_atomic_energy"].shift.detach().numpy(),
-            "gain": np.array(parts["0_equivariant_gate"].gate.act_scalars.acts[0].cst, np.float32),
-            "harmonics": _harmonics(),
-        }
-        edge = parts["edge_embedding"]
-        distances = FIRST_KNOT + KNOT_STEP * torch.arange(KNOTS)
-        envelope = edge.cutoff_function(distances) * (distances < CUTOFF)
-        basis = edge.basis_function(distances) * envelope[:, None]
-        for layer in range(LAYERS):
-            for name, part in (
-                ("skip", "self_connection_intro"),
-                ("before", "self_interaction_1"),
-                ("after", "self_interaction_2"),
-            ):
-                for degree, matrix in enumerate(_matrices(parts[f"{layer}_{part}"])):
-                    weights[f"{layer}.{name}.{degree}"] = matrix
-            for name, array in _paths(parts[f"{layer}_convolution"], basis).items():
-                weights[f"{layer}.{name}"] = array
+    kinds[list(rows)] = list(rows.values())
+    (hidden,) = matrices("reduce_input_to_hidden", CHANNELS, [64])
+    weights = {
+        "kinds": kinds,
+        "embedding": matrices("onehot_to_feature_x", [len(rows)], CHANNELS)[0],
+        "readout": hidden @ matrices("reduce_hidden_to_energy", [64], [1])[0][:, 0],
+        "scale": given["rescale_atomic_energy.scale"],
+        "shift": given["rescale_atomic_energy.shift"],
+        "harmonics": _harmonics(given),
+    }
+    for layer in range(LAYERS):
+        inputs = CHANNELS if layer else CHANNELS[:1]
+        outputs = CHANNELS if layer < LAYERS - 1 else CHANNELS[:1]
+        gated = sum(outputs), *outputs[1:]  # Each channel above degree 0 has a scalar as its gate.
+        paths, messages = _paths(given, layer, inputs, len(outputs))
+        weights |= {f"{layer}.{name}": array for name, array in paths.items()}
+        for name, part, sides in (
+            ("skip", "self_connection_intro", (inputs, gated)),
+            ("before", "self_interaction_1", (inputs, inputs)),
+            ("after", "self_interaction_2", (messages, gated)),
+        ):
+            for degree, matrix in enumerate(matrices(f"{layer}_{part}", *sides)):
+                weights[f"{layer}.{name}.{degree}"] = matrix
     return weights
 
 
-def _matrices(part: Any) -> list[NDArray[np.float32]]:
-    """Return a linear layer's matrix for each degree."""
-    return [
-        (view * step.path_weight).numpy()
-        for _, step, view in part.linear.weight_views(yield_instruction=True)
-    ]
+def _wigner(given: Weights, layer: int, *degrees: int) -> NDArray[Any]:
+    """Return the 3j symbols with the signs that the layer was trained with."""
+    if min(degrees):
+        part = f"{layer}_convolution.convolution._compiled_main_left_right"
+        return given[f"{part}._w3j_{'_'.join(map(str, degrees))}"]
+    size = 2 * max(degrees) + 1
+    return np.asarray(np.eye(size).reshape([2 * degree + 1 for degree in degrees]) / size**0.5)
 
 
-def _paths(part: Any, basis: Any) -> Weights:
-    from e3nn.o3 import wigner_3j
-    from scipy.ndimage import spline_filter1d
-
-    tensor_product = part.convolution
-    blocks, coupling = [], []
-    used = [0, 0, 0, 0]
-    for step in tensor_product.instructions:
-        channels, (l1, _) = tensor_product.irreps_in1[step.i_in1]
-        l2, l3 = step.i_in2, tensor_product.irreps_out[step.i_out].ir.l
-        padded = np.zeros((7, 7, 7), np.float32)
-        symbols = wigner_3j(l1, l2, l3) * step.path_weight / part.denominator
-        padded[: 2 * l1 + 1, : 2 * l3 + 1, : 2 * l2 + 1] = symbols.numpy().transpose(0, 2, 1)
-        for channel in range(0, channels, WIDTH):
-            blocks.append((l1, l2, l3, channel, used[l3] + channel))
-            coupling.append(padded)
-        used[l3] += channels
-    radial = spline_filter1d(part.weight_nn(basis).numpy(), axis=0, output=np.float32)
-    return {
-        "blocks": np.array(blocks, np.int64),
-        "coupling": np.array(coupling),
-        "radial": np.ascontiguousarray(radial.reshape(KNOTS, -1, WIDTH).transpose(1, 0, 2)),
-    }
+def _paths(
+    given: Weights, layer: int, inputs: tuple[int, ...], degrees: int
+) -> tuple[Weights, list[int]]:
+    """Return the arrays of a convolution, and the number of its messages of each degree."""
+    blocks, coupling, used = [], [], [0] * degrees
+    for l1, l2, l3 in product(range(len(inputs)), range(4), range(degrees)):
+        if abs(l1 - l2) <= l3 <= l1 + l2:
+            symbols = _wigner(given, layer, l1, l2, l3) * (2 * l3 + 1) ** 0.5
+            padded = np.zeros((7, 7, 7), np.float32)
+            padded[: 2 * l1 + 1, : 2 * l3 + 1, : 2 * l2 + 1] = symbols.transpose(0, 2, 1)
+            for channel in range(0, inputs[l1], WIDTH):
+                blocks.append((l1, l2, l3, channel, used[l3] + channel))
+                coupling.append(padded / given[f"{layer}_convolution.denominator"])
+            used[l3] += inputs[l1]
+    radial = _radial(given, layer).reshape(KNOTS, -1, WIDTH).transpose(1, 0, 2)
+    return {"blocks": np.array(blocks), "coupling": np.array(coupling), "radial": radial}, used
 
 
-def _harmonics() -> NDArray[np.float64]:
+def _radial(given: Weights, layer: int) -> NDArray[Any]:
+    """Return the B-spline coefficients of a layer's function of distance, a row for each knot."""
+    distances = (FIRST_KNOT + KNOT_STEP * np.arange(KNOTS))[:, None]
+    x = (distances / CUTOFF).clip(max=1)
+    values = np.sin(given["edge_embedding.basis_function.coeffs"] * distances) / distances
+    values *= 2 / CUTOFF * (1 - 28 * x**6 + 48 * x**7 - 21 * x**8)
+    for depth in range(3):
+        if depth:
+            values *= GAIN * (0.5 + 0.5 * np.tanh(0.5 * values))
+        matrix = given[f"{layer}_convolution.weight_nn.layer{depth}.weight"]
+        values = values @ matrix / len(matrix) ** 0.5
+    at_knots = (np.eye(KNOTS, k=-1) + 4 * np.eye(KNOTS) + np.eye(KNOTS, k=1)) / 6
+    at_knots[0, 1] = at_knots[-1, -2] = 2 / 6  # The ends are mirrors.
+    return np.asarray(np.linalg.inv(at_knots) @ values)
+
+
+def _harmonics(given: Weights) -> NDArray[np.float64]:
     """Return what turns `POWERS` of a direction into the harmonics and their three slopes."""
-    import torch
-    from e3nn.o3 import spherical_harmonics
-
-    points = np.random.default_rng(0).normal(size=(100, 3))
-    values = spherical_harmonics([0, 1, 2, 3], torch.tensor(points), False, "component").numpy()
+    # Each degree is the one before, coupled with the vector. Its size is set along the y axis.
+    points = np.vstack([[0, 1, 0], np.random.default_rng(0).normal(size=(100, 3))])
+    values = [np.ones((len(points), 1))]
+    for degree in range(1, 4):
+        symbols = _wigner(given, 1, degree - 1, 1, degree)
+        coupled = np.einsum("pi,pj,ijk->pk", values[-1], points, symbols)
+        values.append(coupled * (2 * degree + 1) ** 0.5 / coupled[0, degree])
     table = np.zeros((len(POWERS), 4, 16))
-    table[:, 0] = np.linalg.lstsq((points[:, None] ** POWERS).prod(axis=2), values)[0]
+    table[:, 0] = np.linalg.lstsq((points[:, None] ** POWERS).prod(axis=2), np.hstack(values))[0]
     for axis, unit in enumerate(np.eye(3, dtype=int)):
         lowered = (POWERS[:, None] == POWERS - unit).all(axis=2) * POWERS[:, axis]
         table[:, 1 + axis] = lowered @ table[:, 0]
