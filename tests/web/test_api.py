@@ -17,16 +17,15 @@ from elemap.web.app import create_app
 from elemap.web.routes.search import Found
 
 TRIANGLE = {"end_members": ["Li2S", "GeS2", "P2S5"], "top": 8}
+FILTERS = [{}, {"include": "K,O"}, {"exclude": "Li Cl"}, {"elements": 2}, {"experimental": True}]
+FILTERS += [{"include": "Au"}, {"include": "U"}]  # One compound passes, and none.
 
 
 def records(frame):
     return json.loads(frame.to_json(orient="records", double_precision=15))
 
 
-@pytest.mark.parametrize(
-    "filters",
-    [{}, {"include": "K,O"}, {"exclude": "Li Cl"}, {"elements": 2}, {"experimental": True}],
-)
+@pytest.mark.parametrize("filters", FILTERS)
 def test_search_gives_the_rows_of_the_library(client, database, filters):
     response = client.get("/api/search", params={"q": "Li6PS5Br", "k": 7, **filters})
     Found.model_validate_json(response.content, strict=True)
@@ -36,7 +35,7 @@ def test_search_gives_the_rows_of_the_library(client, database, filters):
 
 def test_searches_that_share_a_batch_each_get_their_own_answer(client, database):
     asked = [
-        {"q": formula, "k": 1 + row % 2}
+        {"q": formula, "k": 1 + row % 2, **FILTERS[row % len(FILTERS)]}
         for row, formula in enumerate(database.compounds["formula"][2:122])
     ]
     asked[5]["q"] = "Og"
@@ -45,8 +44,8 @@ def test_searches_that_share_a_batch_each_get_their_own_answer(client, database)
     assert answers.pop(5).json()["error"] == "the element scale has no place for Og."
     del asked[5]
     for params, answer in zip(asked, answers, strict=True):
-        results = answer.json()["results"]
-        assert (results[0]["formula"], len(results)) == (params["q"], params["k"])
+        expected = database.search(params.pop("q"), **params).drop(columns="query")
+        assert answer.json()["results"] == records(expected)
 
 
 def test_search_says_how_it_read_the_formula(client):
@@ -69,8 +68,9 @@ def test_the_reading_spells_out_each_element_once(client, typed, shown):
     assert client.get("/api/search", params={"q": typed}).json()["reading"]["formula"] == shown
 
 
-def test_filters_that_nothing_passes_give_no_results(client):
-    assert client.get("/api/search?q=NaCl&include=U").json()["results"] == []
+def test_text_in_a_code_page_is_refused_with_advice_for_the_page(client):
+    response = client.post("/api/match", content="formula;size\nNaCl;5 µm\n".encode("cp1252"))
+    assert response.json()["error"].endswith('Save it as "CSV UTF-8" or xlsx.')
 
 
 @pytest.mark.parametrize(

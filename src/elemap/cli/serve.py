@@ -11,7 +11,7 @@ from elemap.cli.options import db_option
 from elemap.runtime.progress import notes
 
 
-@click.command()
+@click.command(short_help="Search, match, recommend and map in a browser.")
 @db_option
 @click.option(
     "--port",

@@ -1,21 +1,24 @@
 """Exact neighbour search."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from elemap.chemistry.compositions import Compositions, CompositionsLike, as_batch, offsets_of
 from elemap.chemistry.identity import bitwise_keys, distinct, members_of
-from elemap.metric.base import Floats, Neighbors, checked_count
+from elemap.metric.base import Floats, Neighbors, Rows, checked_count
 from elemap.metric.catalog import DEFAULT_METRIC, MetricLike, as_metric
 from elemap.metric.exact_kernels import UNFILLED, search
-from elemap.metric.tree import build_tree, spatial_order
+from elemap.metric.tree import Sketches, build_tree, spatial_order
 from elemap.runtime.errors import InputError
 from elemap.runtime.threads import map_spans
 
 QUERIES_A_TASK = 256
 _EVERY_ROW = np.empty(0, bool)
+# The places of some queries in a batch, and their `k` and `among`.
+Group = tuple[list[int], int, NDArray[np.bool_] | None]
 
 
 class RadiusNeighbors(NamedTuple):
@@ -65,10 +68,14 @@ class Index:
         k = checked_count(k)
         if among is None:
             return self._search(as_batch(queries), min(k, len(self)), np.inf)
+        among = self._checked(among)
+        return self._search(as_batch(queries), min(k, int(np.count_nonzero(among))), np.inf, among)
+
+    def _checked(self, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
         among = np.require(among, requirements=["C", "W"])
         if among.dtype != bool or among.shape != (len(self),):
             raise InputError(f"among must hold True or False for each of the {len(self):,} rows.")
-        return self._search(as_batch(queries), min(k, int(np.count_nonzero(among))), np.inf, among)
+        return among
 
     def query_radius(self, queries: CompositionsLike, radius: float) -> RadiusNeighbors:
         """Return every row that is at most `radius` from each query.
@@ -96,35 +103,50 @@ class Index:
         offsets = offsets_of(np.bincount(owners, minlength=len(batch)))
         return RadiusNeighbors(distances[order], rows[order], offsets)
 
+    def query_groups(self, queries: Compositions, groups: Iterable[Group]) -> Iterator[Neighbors]:
+        """Yield `query` for each group of queries, which is quicker than a call for each group."""
+        prepared = self.metric.rows(queries)
+        fill = self._filler(prepared, self.metric.sketch(prepared))
+        for group, count, among in groups:
+            places, k = np.arange(len(queries))[group], checked_count(count)
+            distances, rows = np.empty((len(queries), k)), np.full((len(queries), k), UNFILLED)
+            mask = _EVERY_ROW if among is None else self._checked(among)
+            fill(places, mask, np.inf, distances, rows)
+            missing = rows[places[0]].tolist().count(UNFILLED)
+            yield Neighbors(distances[places, : k - missing], rows[places, : k - missing])
+
     def _search(
         self, batch: Compositions, k: int, radius: float, among: NDArray[np.bool_] = _EVERY_ROW
     ) -> Neighbors:
-        metric = self.metric
         first, copies = distinct(bitwise_keys(batch))
-        queries = metric.rows(batch[first])
+        queries = self.metric.rows(batch[first])
         distances, rows = np.empty((len(first), k)), np.empty((len(first), k), np.int64)
         if rows.size:
-            sketches = metric.sketch(queries)
+            sketches = self.metric.sketch(queries)
             # Neighbouring queries open the same leaves, which are then already in the cache.
             order = spatial_order(sketches)
-            # Float32 errs by 6e-8 an operation, on sketches no longer than the diameter.
-            slack = 1e-7 * (sketches.shape[1] + 4) * metric.diameter
-            fixed = (self._tree, self._points, *self._members, among, metric.sketch_norm, slack)
+            fill = self._filler(queries, sketches)
             map_spans(
-                lambda start, stop: search(
-                    queries,
-                    sketches,
-                    order[start:stop],
-                    *fixed,
-                    *metric.ground,
-                    metric.steps,
-                    radius,
-                    distances,
-                    rows,
-                ),
+                lambda start, stop: fill(order[start:stop], among, radius, distances, rows),
                 len(order),
                 QUERIES_A_TASK,
             )
         if len(first) == len(batch):
             return Neighbors(distances, rows)
         return Neighbors(distances[copies], rows[copies])
+
+    def _filler(self, queries: Rows, sketches: Sketches) -> Callable[..., None]:
+        """Return the kernel, which writes the neighbours of the `chosen` queries into `out`."""
+        metric = self.metric
+        # Float32 errs by 6e-8 an operation, on sketches no longer than the diameter.
+        slack = 1e-7 * (sketches.shape[1] + 4) * metric.diameter
+        measure = (metric.sketch_norm, slack, *metric.ground, metric.steps)
+
+        def fill(
+            chosen: NDArray[np.int64], among: NDArray[np.bool_], radius: float, *out: NDArray[Any]
+        ) -> None:
+            if len(self):
+                indexed = (self._tree, self._points, *self._members)
+                search(queries, sketches, chosen, *indexed, among, *measure, radius, *out)
+
+        return fill

@@ -1,5 +1,6 @@
 """Puts the routes together into one application."""
 
+import gc
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -22,7 +23,9 @@ def create_app(database: Database, host_names: Iterable[str] = ()) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        gc.freeze()  # Or each full collection stops all searches for a tenth of a second.
         yield
+        gc.unfreeze()
         site.close()
 
     app = FastAPI(

@@ -1,10 +1,12 @@
-"""Answers searches in batches: one costs six times as much alone as among others."""
+"""Answers searches in batches: one costs over twice as much alone as among others."""
 
 import asyncio
+from collections import defaultdict
 from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from elemap.chemistry.composition import Composition
 from elemap.chemistry.compositions import Compositions
@@ -18,7 +20,7 @@ from elemap.web.refusals import Refused
 
 
 class Terms(NamedTuple):
-    """What searches must have in common to share a batch."""
+    """All of a search but its formula."""
 
     k: int
     include: str = ""
@@ -36,9 +38,8 @@ class Finder:
         supported = metric.supports(database.compositions)
         self._database = database
         self._indexed = slice(None) if supported.all() else supported
-        # One index serves every filter, where `Database.search` would build one for each.
         self._index = Index(database.compositions[self._indexed], metric)
-        self._batches: dict[Terms, list[tuple[Composition, asyncio.Future[bytes]]]] = {}
+        self._waiting: list[tuple[Composition, Terms, asyncio.Future[bytes]]] = []
         # Each compound's JSON is written once, less the brace that opens it.
         self._records: list[bytes] = []
         rows = np.flatnonzero(supported)
@@ -46,7 +47,7 @@ class Finder:
             text = b"".join(json_text(database.compounds_at(rows[start:stop], SEARCH_COLUMNS)))
             self._records += [line[1:].rstrip(b",") for line in text.split(b"\n")[1:-2]]
         # Load the kernels now, and not during the first search.
-        self._search([Composition({"O": 1})], Terms(1))
+        self._search((Composition({"O": 1}),), (Terms(1),))
 
     def find(self, query: Composition, terms: Terms) -> "asyncio.Future[bytes]":
         """Return the rows of `Database.search` as JSON objects, with commas between."""
@@ -54,17 +55,17 @@ class Finder:
             missing = ", ".join(sorted(self._lacking.intersection(query)))
             raise Refused(f"the element scale has no place for {missing}.", field="q")
         loop = asyncio.get_running_loop()
-        if terms not in self._batches:
-            self._batches[terms] = []
-            loop.call_soon(self._answer, terms)
+        if not self._waiting:
+            loop.call_soon(self._answer)
         answer = loop.create_future()
-        self._batches[terms].append((query, answer))
+        self._waiting.append((query, terms, answer))
         return answer
 
-    def _answer(self, terms: Terms) -> None:
-        queries, answers = zip(*self._batches.pop(terms), strict=True)
+    def _answer(self) -> None:
+        queries, terms, answers = zip(*self._waiting, strict=True)
+        self._waiting.clear()
         try:
-            for answer, found in zip(answers, self._search(list(queries), terms), strict=True):
+            for answer, found in zip(answers, self._search(queries, terms), strict=True):
                 if not answer.done():
                     answer.set_result(found)
         except Exception as error:
@@ -72,24 +73,31 @@ class Finder:
                 if not answer.done():
                     answer.set_exception(error)
 
-    def _search(self, queries: list[Composition], terms: Terms) -> list[bytes]:
-        filters = terms._asdict()
-        k = filters.pop("k")
-        among = self._database.passes(**filters)[self._indexed] if any(filters.values()) else None
+    def _search(self, queries: tuple[Composition, ...], terms: tuple[Terms, ...]) -> list[bytes]:
         # `Compositions(queries)` would also print each one, which takes as long as its search.
         batch = Compositions.from_arrays(
             [NUMBERS[symbol] for query in queries for symbol in query],
             [amount for query in queries for amount in query.values()],
             list(accumulate(map(len, queries), initial=0)),
         )
-        distances, rows = self._index.query(batch, k, among)
-        records, ranks = self._records, range(1, rows.shape[1] + 1)
-        return [
-            b",".join(
-                [
-                    b'{"rank": %d, "distance": %r, %b' % (rank, distance, records[row])
-                    for rank, distance, row in zip(ranks, *found, strict=True)
-                ]
-            )
-            for found in zip(distances.tolist(), rows.tolist(), strict=True)
-        ]
+        sharing: dict[Terms, list[int]] = defaultdict(list)
+        for place, each in enumerate(terms):
+            sharing[each].append(place)
+        groups = ((places, each.k, self._among(each)) for each, places in sharing.items())
+        answers = [b""] * len(queries)
+        for places, (distances, rows) in zip(
+            sharing.values(), self._index.query_groups(batch, groups), strict=True
+        ):
+            for place, *found in zip(places, distances.tolist(), rows.tolist(), strict=True):
+                answers[place] = b",".join(
+                    [
+                        b'{"rank": %d, "distance": %r, %b' % (rank, distance, self._records[row])
+                        for rank, (distance, row) in enumerate(zip(*found, strict=True), 1)
+                    ]
+                )
+        return answers
+
+    def _among(self, terms: Terms) -> NDArray[np.bool_] | None:
+        filters = terms._asdict()
+        del filters["k"]
+        return self._database.passes(**filters)[self._indexed] if any(filters.values()) else None

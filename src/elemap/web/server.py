@@ -11,7 +11,7 @@ from elemap.runtime.errors import InputError
 def listen(host: str, port: int) -> socket.socket:
     """Take the port, so that a taken one is refused before any database is loaded."""
     try:
-        return socket.create_server(
+        listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
         )
     except OSError as error:
@@ -19,6 +19,9 @@ def listen(host: str, port: int) -> socket.socket:
         raise InputError(
             f"cannot listen on {host}, port {port}: {reason}. Choose another --port or --host."
         ) from None
+    # Connections inherit this. Without it, asyncio's own loop holds each answer back for 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def server_for(app: FastAPI) -> uvicorn.Server:
