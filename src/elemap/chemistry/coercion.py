@@ -1,4 +1,4 @@
-"""Turns whatever users hold into a `Composition`, without importing the libraries it came from."""
+"""Turns whatever users hold into a `Composition` or a list, without importing its library."""
 
 import re
 from collections import Counter
@@ -47,6 +47,33 @@ def is_composition(item: Any) -> bool:
     # Ask the type: a DataFrame answers for any attribute that names one of its columns.
     kind = type(item)
     return hasattr(kind, "get_chemical_symbols") or hasattr(kind, "composition")
+
+
+def as_cells(items: Any) -> list[Any]:
+    """Return the cells of one column, whichever library holds it."""
+    if isinstance(items, list):
+        return items
+    if is_composition(items):
+        return [items]
+    kind = type(items)
+    if hasattr(kind, "collect_schema") and not hasattr(kind, "shape"):
+        raise InputError("a lazy table holds no formulas yet. Collect it and pass one column.")
+    shape: tuple[int, ...] = getattr(items, "shape", ())
+    if len(shape) > 1:
+        if len(shape) > 2 or shape[1] != 1:
+            raise InputError(
+                f"expected one column of formulas, not a table of shape {tuple(shape)}. "
+                'Pass the column, as in table["formula"].'
+            )
+        if hasattr(kind, "to_pylist"):
+            items = items.column(0)
+        else:
+            items = items.iloc[:, 0] if hasattr(kind, "iloc") else items[:, 0]
+    for method in ("to_pylist", "to_list", "tolist"):
+        if hasattr(type(items), method):
+            cells = getattr(items, method)()
+            return cells if isinstance(cells, list) else [cells]
+    return list(items) if isinstance(items, Iterable) else [items]
 
 
 def _amounts(item: Any) -> Iterable[tuple[Any, Any]]:

@@ -1,33 +1,33 @@
-"""Reads a column of formulas into flat arrays, or prints one, with few Python steps per row."""
+"""Reads a column of formulas into flat arrays, each row by the quickest reader that can."""
 
 import math
-import sys
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from elemap.chemistry.coercion import as_composition, is_composition
+from elemap.chemistry.coercion import as_cells, as_composition
 from elemap.chemistry.composition import Composition
-from elemap.chemistry.elements import CODES, NUMBERS, SYMBOLS
+from elemap.chemistry.elements import NUMBERS
 from elemap.chemistry.formula import FormulaError, FormulaOptions
+from elemap.chemistry.formula.bulk import Scanned, scan_if_long, worth_scanning
+from elemap.chemistry.formula.conventions import clean
+from elemap.chemistry.formula.errors import Refusal
 from elemap.chemistry.formula.letter_case import column_case
+from elemap.chemistry.formula.markup import remove_markup
 from elemap.chemistry.formula.options import variable_values
 from elemap.chemistry.formula.parser import parse_fully
-from elemap.chemistry.formula.printing import amount_text, formula_text
-from elemap.chemistry.formula.quick import read_plain
+from elemap.chemistry.formula.quick import MAX_PLAIN_LENGTH, read_plain
+from elemap.chemistry.formula.series import MIN_SERIES, read_series
+from elemap.chemistry.formula.source import Source
+from elemap.chemistry.labels import print_column
 from elemap.runtime.errors import InputError
 
-# Plain rows from which the compiled scanner repays its loading, with and without Numba's own.
-_WORTH_IMPORTING = 100_000
-_WORTH_SCANNING = 500
-# A row that the quick reader hands to the grammar costs as much as this many that it reads.
-_GRAMMAR_COST = 10
-
-Scanned = tuple[NDArray[np.int64], NDArray[np.uint8], NDArray[np.float64]]
+Rows = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -46,105 +46,154 @@ def read_column(
     items: Any, variables: Mapping[str, Any] | None, options: FormulaOptions, strict: bool
 ) -> Column:
     """Read each cell. With `strict`, the first that cannot be read raises `FormulaError`."""
-    cells = _cells(items)
-    shared, by_row = _split_variables(variables or {}, len(cells))
-    all_text = set(map(type, cells)) <= {str}
-    texts = cells if all_text else [str(cell) if isinstance(cell, str) else "" for cell in cells]
-    labels = np.fromiter(texts, object, len(texts))
-    sizes, elements, amounts = _scan(texts)
-    rest = np.flatnonzero(sizes == 0)
-    waiting = labels[rest].tolist()
-    case = None
-    # Scanned rows mix the cases, so a column with many of them is not typed in one.
-    if not options.literal and 2 * len(rest) > len(cells) > 1:
-        case = column_case([text for text in waiting if text], len(cells) - len(rest))
-
-    def read(row: int, values: tuple[float, ...]) -> Composition | FormulaError:
-        try:
-            if not isinstance(cells[row], str):
-                return as_composition(cells[row], shared, options)
-            own = variable_values(dict(zip(by_row, values, strict=True))) if values else {}
-            return parse_fully(texts[row], shared | own, options, case)
-        except FormulaError as error:
-            # A fresh error, since a million tracebacks would hold a million frames.
-            return FormulaError(error.text, error.reason, error.position, row if strict else None)
-
-    known: dict[Any, Composition | FormulaError] = {}
-    found: list[Mapping[str, float]] = [(not case and read_plain(text)) or {} for text in waiting]
-    errors, notes = {}, {}
-    for place, row in enumerate(rest.tolist()):
-        if found[place]:
-            continue
-        text = texts[row]
-        values = tuple([column[row] for column in by_row.values()]) if by_row else ()
-        key = (text, values) if values else text
-        if (result := known.get(key)) is None:
-            result = read(row, values)
-            if text:
-                known[key] = result
-        if isinstance(result, FormulaError):
-            if strict:
-                raise result
-            errors[row] = result
-            continue
-        found[place] = result
-        if result.notes:
-            notes[row] = "; ".join(result.notes)
-
-    column = Column(*_merge((sizes, elements, amounts), rest, found), labels, errors, notes)
-    if not all_text:
-        printed = np.array([not isinstance(cell, str) for cell in cells]) & (column.sizes > 0)
+    reader = _Reader(as_cells(items), variables or {}, options)
+    if reader.by_row:
+        reader.take_series()
+    if not (options.literal or reader.case):
+        reader.take_cleaned()
+    errors = reader.take_singly(strict)
+    notes = dict(sorted(reader.notes.items()))
+    column = Column(*reader.joined(), reader.labels, errors, notes)
+    if not reader.all_text:
+        printed = np.array([not isinstance(cell, str) for cell in reader.cells]) & (
+            column.sizes > 0
+        )
         chosen = np.repeat(printed, column.sizes)
-        labels[printed] = print_column(
+        column.labels[printed] = print_column(
             column.sizes[printed], column.elements[chosen], column.amounts[chosen]
         )
     return column
 
 
-def print_column(
-    sizes: NDArray[np.int64], elements: NDArray[np.uint8], amounts: NDArray[np.float64]
-) -> NDArray[np.object_]:
-    """Return the `Composition.formula` of each row."""
-    values, value_of = np.unique(amounts, return_inverse=True)
-    numbers = [amount_text(value) for value in values.tolist()]
-    terms, term_of = np.unique(value_of * CODES + elements, return_inverse=True)
-    words = [SYMBOLS[term % CODES] + numbers[term // CODES] for term in terms.tolist()]
-    pieces = np.array(words, dtype=object)[term_of].tolist()
-    spans = list(pairwise([0, *np.cumsum(sizes).tolist()]))
-    texts = ["".join(pieces[start:stop]) for start, stop in spans]
-    for row in np.flatnonzero(_scan(texts)[0] == 0).tolist():
-        if not read_plain(texts[row]):
-            span = slice(*spans[row])
-            symbols = [SYMBOLS[number] for number in elements[span].tolist()]
-            texts[row] = formula_text(dict(zip(symbols, amounts[span].tolist(), strict=True)))
-    return np.fromiter(texts, object, len(texts))
+class _Reader:
+    """Scans a column. Each `take_` method then reads what it can of the rows that still wait."""
+
+    def __init__(
+        self, cells: list[Any], variables: Mapping[str, Any], options: FormulaOptions
+    ) -> None:
+        self.cells, self.options = cells, options
+        self.shared, self.by_row = _split_variables(variables, len(cells))
+        self.all_text = set(map(type, cells)) <= {str}
+        texts = cells if self.all_text else [str(c) if isinstance(c, str) else "" for c in cells]
+        self.labels = np.fromiter(texts, object, len(texts))
+        self.notes: dict[int, str] = {}
+        self._sizes = np.zeros(len(cells), np.int64)
+        self._pieces: list[tuple[Rows, Scanned]] = []
+        self._keep(np.arange(len(cells)), scan_if_long(texts))
+        rows, waiting = self._waiting()
+        self.case = None
+        # Scanned rows mix the cases, so a column with many of them is not typed in one.
+        if not options.literal and 2 * len(rows) > len(cells) > 1:
+            self.case = column_case([text for text in waiting if text], len(cells) - len(rows))
+
+    def take_series(self) -> None:
+        """Read each formula that many rows share, for all their values at once."""
+        sharing = defaultdict(list)
+        for row, text in zip(*self._waiting(), strict=True):
+            sharing[text].append(row)
+        values = {name: np.array(column, np.float64) for name, column in self.by_row.items()}
+        for text, rows in sharing.items():
+            if len(rows) < MIN_SERIES or read_plain(text):
+                continue
+            own = {name: column[rows] for name, column in values.items()}
+            for run in read_series(text, self.shared, own, self.options):
+                taken = np.array(rows)[run.rows]
+                first = self._read(taken[0], self._values(taken[0]))
+                if isinstance(first, Composition):
+                    codes = np.array([NUMBERS[symbol] for symbol in run.symbols], np.uint8)
+                    sizes = np.full(len(taken), len(codes))
+                    self._keep(taken, (sizes, np.tile(codes, len(taken)), run.amounts.ravel()))
+                    if run.notes:
+                        self.notes |= dict.fromkeys(taken.tolist(), "; ".join(run.notes))
+
+    def take_cleaned(self) -> None:
+        """Scan again what the conventions make plain, such as Li0,5CoO2 and β-Li3PS4."""
+        rows, waiting = self._waiting()
+        if not worth_scanning(distinct := list(dict.fromkeys(waiting))):
+            return
+        cleaned = dict(zip(distinct, map(_cleaned, distinct), strict=True))
+        scanned = scan_if_long([cleaned[text][0] for text in waiting])
+        self._keep(np.array(rows, np.int64), scanned)
+        for row, text, size in zip(rows, waiting, scanned[0].tolist(), strict=True):
+            if size and (note := cleaned[text][1]):
+                self.notes[row] = note
+
+    def take_singly(self, strict: bool) -> dict[int, FormulaError]:
+        """Read the rest one by one, and return the errors."""
+        rows, waiting = self._waiting()
+        found: list[Mapping[str, float]] = []
+        known: dict[Any, Mapping[str, float] | FormulaError] = {}
+        errors = {}
+        for row, text in zip(rows, waiting, strict=True):
+            result = known.get(text)
+            if result is None and not self.case and (result := read_plain(text)):
+                known[text] = result
+            if result is None:
+                values = self._values(row)
+                key = (text, values) if values else text
+                if (result := known.get(key)) is None:
+                    result = self._read(row, values)
+                    if text:
+                        known[key] = result
+            if isinstance(result, FormulaError):
+                if strict:
+                    raise FormulaError(result.text, result.reason, result.position, row)
+                errors[row], result = result, {}
+            elif type(result) is Composition and result.notes:
+                self.notes[row] = "; ".join(result.notes)
+            found.append(result)
+        sizes = np.fromiter(map(len, found), np.int64, len(found))
+        elements = np.fromiter(map(NUMBERS.__getitem__, chain.from_iterable(found)), np.uint8)
+        amounts = np.fromiter(chain.from_iterable([row.values() for row in found]), np.float64)
+        self._keep(np.array(rows, np.int64), (sizes, elements, amounts))
+        return errors
+
+    def joined(self) -> Scanned:
+        """Return all that was read, in the order of the rows."""
+        if len(self._pieces) == 1:
+            return self._sizes, *self._pieces[0][1][1:]
+        ends, total = np.cumsum(self._sizes), self._sizes.sum()
+        elements, amounts = np.empty(total, np.uint8), np.empty(total)
+        for rows, (sizes, codes, values) in self._pieces:
+            places = np.arange(len(codes)) + np.repeat(ends[rows] - np.cumsum(sizes), sizes)
+            elements[places], amounts[places] = codes, values
+        return self._sizes, elements, amounts
+
+    def _keep(self, rows: Rows, scanned: Scanned) -> None:
+        if len(scanned[1]):
+            self._sizes[rows] = scanned[0]
+            self._pieces.append((rows, scanned))
+
+    def _waiting(self) -> tuple[list[int], list[str]]:
+        rows = np.flatnonzero(self._sizes == 0)
+        return rows.tolist(), self.labels[rows].tolist()
+
+    def _values(self, row: int) -> tuple[float | None, ...]:
+        return tuple([column[row] for column in self.by_row.values()])
+
+    def _read(self, row: int, values: tuple[float | None, ...]) -> Composition | FormulaError:
+        try:
+            if not isinstance(self.cells[row], str):
+                return as_composition(self.cells[row], self.shared, self.options)
+            own = variable_values(dict(zip(self.by_row, values, strict=True)))
+            return parse_fully(self.labels[row], self.shared | own, self.options, self.case)
+        except FormulaError as error:
+            # A fresh error, since a million tracebacks would hold a million frames.
+            return FormulaError(error.text, error.reason, error.position)
 
 
-def _cells(items: Any) -> list[Any]:
-    """Return the cells of one column, whichever library holds it."""
-    if isinstance(items, list):
-        return items
-    if is_composition(items):
-        return [items]
-    kind = type(items)
-    if hasattr(kind, "collect_schema") and not hasattr(kind, "shape"):
-        raise InputError("a lazy table holds no formulas yet. Collect it and pass one column.")
-    shape: tuple[int, ...] = getattr(items, "shape", ())
-    if len(shape) > 1:
-        if len(shape) > 2 or shape[1] != 1:
-            raise InputError(
-                f"expected one column of formulas, not a table of shape {tuple(shape)}. "
-                'Pass the column, as in table["formula"].'
-            )
-        if hasattr(kind, "to_pylist"):
-            items = items.column(0)
-        else:
-            items = items.iloc[:, 0] if hasattr(kind, "iloc") else items[:, 0]
-    for method in ("to_pylist", "to_list", "tolist"):
-        if hasattr(type(items), method):
-            cells = getattr(items, method)()
-            return cells if isinstance(cells, list) else [cells]
-    return list(items) if isinstance(items, Iterable) else [items]
+def _cleaned(text: str) -> tuple[str, str]:
+    """Return `text` as the grammar would get it, and the notes; or nothing if that is not all."""
+    if len(text) > MAX_PLAIN_LENGTH:
+        return "", ""
+    source = Source(text)
+    try:
+        remove_markup(source)
+        if clean(source, literal=False) or source.percent:
+            return "", ""
+    except Refusal:
+        return "", ""
+    return source.text, "; ".join(source.notes)
 
 
 def _split_variables(
@@ -160,11 +209,11 @@ def _split_variables(
         ):
             shared[name] = given
             continue
-        cells = _cells(given)
+        cells = as_cells(given)
         if len(cells) != rows:
             raise InputError(f"{name} has {len(cells):,} values for {rows:,} formulas.")
-        by_row[name] = [_value(cell) for cell in cells]
-    variable_values(dict.fromkeys(by_row))
+        (letter,) = variable_values({name: 0})
+        by_row[letter] = [_value(cell) for cell in cells]
     return variable_values(shared), by_row
 
 
@@ -175,33 +224,3 @@ def _value(cell: Any) -> float | None:
     except (TypeError, ValueError, OverflowError):
         return None
     return None if math.isnan(value) else value
-
-
-def _scan(texts: list[str]) -> Scanned:
-    if not _worth_scanning(texts):
-        return np.zeros(len(texts), np.int64), np.empty(0, np.uint8), np.empty(0)
-    from elemap.chemistry.formula.scanner import scan
-
-    return scan(texts)
-
-
-def _worth_scanning(texts: list[str]) -> bool:
-    enough = _WORTH_SCANNING if "numba" in sys.modules else _WORTH_IMPORTING
-    if not enough / _GRAMMAR_COST < len(texts) < enough:
-        return len(texts) >= enough
-    sample = texts[:: len(texts) // 25]
-    slow = {text for text in sample if not read_plain(text)}
-    return len(texts) * (1 + _GRAMMAR_COST * len(slow) / len(sample)) >= enough
-
-
-def _merge(scanned: Scanned, rest: NDArray[np.int64], found: list[Mapping[str, float]]) -> Scanned:
-    """Put the rows that were read one by one in their places among the scanned ones."""
-    sizes, elements, amounts = scanned
-    counts = np.fromiter(map(len, found), np.int64, len(found))
-    numbers = np.fromiter(map(NUMBERS.__getitem__, chain.from_iterable(found)), np.uint8)
-    values = np.fromiter(chain.from_iterable([row.values() for row in found]), np.float64)
-    if not len(elements):
-        return counts, numbers, values
-    places = np.repeat(np.cumsum(sizes)[rest], counts)
-    sizes[rest] = counts
-    return sizes, np.insert(elements, places, numbers), np.insert(amounts, places, values)

@@ -3,20 +3,26 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self, TypeAlias, Unpack, overload
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from elemap.chemistry.columns import print_column, read_column
+from elemap.chemistry.columns import read_column
 from elemap.chemistry.composition import Composition
 from elemap.chemistry.elements import CODES, SYMBOLS
 from elemap.chemistry.formula.options import DEFAULTS, FormulaOptions, OptionChanges
+from elemap.chemistry.labels import print_column
+from elemap.runtime.notebook import Shown
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 CompositionsLike: TypeAlias = "Compositions | Iterable[Any]"
+SHOWN_ROWS = 10
 
 
-class Compositions:
+class Compositions(Shown):
     """Many compositions, held as flat arrays.
 
     Row `r` is `elements[offsets[r]:offsets[r + 1]]` (atomic numbers, each once, in the order
@@ -116,9 +122,15 @@ class Compositions:
     def __iter__(self) -> Iterator[Composition]:
         return (self[row] for row in range(len(self)))
 
-    def __repr__(self) -> str:
+    def _headline(self) -> str:
         shown = ", ".join([*self[:4].formulas, *["..."] * (len(self) > 4)])
-        return f"<{len(self):,} Compositions: {shown}>"
+        return f"{len(self):,} Compositions: {shown}"
+
+    def _main_table(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        head = self[:SHOWN_ROWS]
+        return pd.DataFrame(list(map(dict, head)), pd.Index(head.formulas, name="formula"))
 
     @property
     def formulas(self) -> NDArray[np.object_]:

@@ -2,19 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Unpack
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from elemap.chemistry.columns import read_column
-from elemap.chemistry.compositions import Compositions, offsets_of
+from elemap.chemistry.compositions import SHOWN_ROWS, Compositions, offsets_of
 from elemap.chemistry.formula import FormulaError, FormulaOptions
 from elemap.chemistry.formula.options import DEFAULTS, OptionChanges
+from elemap.runtime.notebook import Shown
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-@dataclass(frozen=True)
-class Reading:
+@dataclass(frozen=True, repr=False)
+class Reading(Shown):
     """`compositions` holds the cells where `readable` is true, in order and labelled.
 
     `errors` and `notes` are keyed by a cell's place in the whole column.
@@ -24,6 +29,24 @@ class Reading:
     readable: NDArray[np.bool_]
     errors: dict[int, FormulaError]
     notes: dict[int, str]
+
+    def __str__(self) -> str:
+        return f"{len(self.compositions):,} of {len(self.readable):,} rows read"
+
+    def head(self) -> "pd.DataFrame":
+        """Return what became of the first rows, and of the first that could not be read."""
+        import pandas as pd
+
+        first = range(min(SHOWN_ROWS, len(self.readable)))
+        rows = sorted({*first, *islice(self.errors, SHOWN_ROWS)})
+        read = iter(self.compositions)
+        table = {
+            "read_as": [None if row in self.errors else next(read).formula for row in rows],
+            "note": [str(self.errors.get(row) or self.notes.get(row, "")) for row in rows],
+        }
+        return pd.DataFrame(table, rows)
+
+    _headline, _main_table = __str__, head
 
     def without(self, errors: dict[int, FormulaError]) -> "Reading":
         """Set more cells aside, for these reasons."""

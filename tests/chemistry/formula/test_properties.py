@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from itertools import product
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -17,6 +18,7 @@ from elemap.chemistry.formula.options import DEFAULTS
 from elemap.chemistry.formula.parser import parse_fully
 from elemap.chemistry.formula.quick import read_plain
 from elemap.chemistry.formula.scanner import scan
+from elemap.chemistry.formula.series import read_series
 
 # Pieces that lie on or beside the rules by which text is refused.
 WORDS = """
@@ -27,6 +29,13 @@ WORDS = """
 AMOUNTS = """
     1 1 2 2 2 3 3 4 5 10 12 20 25 45 50 50 75 80 90 94 98 99 100 199 203 0 02 0.0 0.1 0.1 0.2 0.5
     0.5 0.8 0.9 1.0 1.5 2.6 4.5 0.102 1.504 .5 1/2 1/3 2/3 80/20 2/1 1/0 0.123456789 99.5
+    0.00 1.25(3) 0/2
+"""
+MARKS = ["²⁺", "⁺", "³⁻", "^2+^", "^-^", "<sup>3+</sup>", "²", "(2)", ","]
+TEMPLATES = """
+    La2-xSrxCuO4-δ Li3xLa2/3-xTiO3 xLi2S·(1-x)P2S5 (100-x)TeO2-xZnO Fe1-3xO Mgx/3Al2O4 FexOy xFeNi
+    (CoCrFeNi)100-xAlx (CoxNi)80Cr20 (Ba1-xSrx)TiO3 β-Li3-xPS4 Fe1-x□xS AlxCoCrFeNi Ox(1-y)Fe
+    (As3-xSbx)Σ3S9 Fe100-xNix(at%) FeOx(x=0.5) CuSO4·xH2O Fe1±xO LiCIx NaCl Cx YBCOx LiNixMn0.102
 """
 JOINS = [*"····--+*:.–•", " · ", " - ", " + ", " ", "· "]
 SUBSCRIPTS = ["<sub>{}</sub>", "_{}_", "_{}", "_{{{}}}", "$_{}$", "$_{{{}}}$"]
@@ -53,10 +62,18 @@ def near_formula(rng):
                     rng.choice(["({})", "({})", "[{}]"]).format(formula(depth + 1)) + amount()
                 )
             else:
-                units.append(rng.choice(words) + amount())
-        return gap.join(units)
+                mark = rng.choice(MARKS) * (rng.random() < 0.08)
+                units.append(rng.choice(words) + mark + amount())
+        return ("," if depth and rng.random() < 0.2 else gap).join(units)
 
-    if rng.random() < 0.6:
+    def site():
+        members = [rng.choice(words) + rng.choice(["0.5", "0.50", "1.5", "1.0"]) for _ in range(2)]
+        total = rng.choice(["Σ1", "Σ2.0", "Σ=1.5", "Σ2.03", "Σ2.05", "2", ""])
+        return f"({rng.choice(['', '', ',', ', ']).join(members)}){total}"
+
+    if rng.random() < 0.1:
+        text = "".join(rng.sample([site(), site(), formula(1), formula(1)], 3))
+    elif rng.random() < 0.6:
         text = formula(0)
     else:
         parts = [rng.choice(amounts) * (rng.random() < 0.8) + formula(1) for _ in range(2)]
@@ -105,11 +122,55 @@ def test_shortcuts_take_only_what_the_grammar_reads_the_same_to_the_last_bit():
         "La₀.₇Sr₀.₃MnO₃",
         "Fe<sub>2</sub>O<sub>3</sub>",
         "Bi$_2$Te$_3$",
+        "Al0CoCr0.00FeNi",
+        "(Mg0.9,Fe²⁺0.1)5Si7.98(2)O22(OH)1.7F0.3",
+        "Ca2Mg5Si8O22.5(OH)1.5",
+        "(Ca1.8Na0.2)Σ2.00(Mg4.1Fe0.9)Σ5Si8O22(OH)2",
+        "NaFe^3+^Si_2_O_6_",
         "Mg_3_(PO_4_)_2_·8H_2_O",
     ],
 )
 def test_the_scanner_takes_each_common_kind(text):
     assert scan([text])[0][0] == len(em.parse(text))
+
+
+def check_column(texts, variables=None, **options):
+    """Check that a column gives each row what `parse` gives it alone."""
+    reading = em.read_formulas(texts, variables, **options)
+    rows = iter(reading.compositions)
+    for row, text in enumerate(texts):
+        own = {name: column[row] for name, column in (variables or {}).items()}
+        try:
+            alone = em.parse(text, own, **options)
+        except em.FormulaError as error:
+            assert reading.errors[row].reason == error.reason, (text, own)  # noqa: PT017
+        else:
+            assert reading.readable[row], (text, own)
+            assert list(next(rows).items()) == list(alone.items()), (text, own)
+            assert reading.notes.get(row, "") == "; ".join(alone.notes), (text, own)
+    return reading
+
+
+def test_a_long_column_with_conventions_is_read_as_each_formula_alone():
+    rng = random.Random(3)
+    habits = [str, "β-{}".format, "{}.5H2O".format, "{} (s)".format, lambda t: t.replace(".", ",")]
+    texts = [rng.choice(habits)(near_formula(rng)) for _ in range(10_000)]
+    assert len(check_column(texts).notes) > 500
+
+
+@pytest.mark.parametrize("options", [{}, {"percent_groups": "share"}, {"literal": True}])
+def test_a_series_is_read_as_each_of_its_rows_alone(options):
+    pool = [0, 0.15, 1 / 3, 0.5, 0.7, 1, 2, 20, 100, -0.1, 1e-7, 1e-120, None, float("inf")]
+    rng = random.Random(4)
+    texts = rng.choices(TEMPLATES.split(), k=4_000)
+    values = {name: rng.choices(pool[:6] * 4 + pool, k=len(texts)) for name in ("x", "y", "delta")}
+    assert check_column(texts, values, **options).readable.mean() > 0.5
+
+
+def test_a_series_needs_no_run_of_the_grammar_for_each_row():
+    (run,) = read_series("La2-xSrxCuO4", {}, {"x": np.arange(1, 100) / 100}, DEFAULTS)
+    assert (run.symbols, run.amounts[14].tolist()) == (["La", "Sr", "Cu", "O"], [1.85, 0.15, 1, 4])
+    assert len(run.rows) == 99
 
 
 def check_any_text(text, **options):
@@ -171,7 +232,7 @@ def test_no_printed_formula_trips_a_refusal_rule():
 def test_plain_text_is_read_as_pymatgen_reads_it():
     rng = random.Random(2)
     compared = 0
-    for text in (near_formula(rng) for _ in range(6_000)):
+    for text in (near_formula(rng) for _ in range(8_000)):
         if re.fullmatch(r"[A-Z(\[][A-CE-Za-z0-9.()\[\]]*", text) and "D" not in text:
             with suppress(ValueError):
                 ours, peer = em.parse(text), PeerComposition(text).get_el_amt_dict()

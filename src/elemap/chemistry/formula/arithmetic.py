@@ -15,6 +15,8 @@ from elemap.chemistry.formula.options import MAX_DEPTH
 from elemap.chemistry.formula.tokens import CLOSING, END, NUMBER, VARIABLE, Token
 
 Exact: TypeAlias = int | Fraction
+# A float stands for the decimal that it prints as.
+Variables: TypeAlias = Mapping[str, float | Fraction]
 
 SIGNS = ("+", "-", "±")
 _ARITHMETIC = frozenset((NUMBER, VARIABLE, "/", *SIGNS))
@@ -32,7 +34,7 @@ class Arithmetic:
     factor = number | variable | "(" sum ")"
     """
 
-    def __init__(self, tokens: list[Token], variables: Mapping[str, float]) -> None:
+    def __init__(self, tokens: list[Token], variables: Variables) -> None:
         self.tokens = tokens
         self.variables = variables
         self.index = 0
@@ -118,7 +120,7 @@ class Arithmetic:
         if sign.kind == "±" and term:
             raise Refusal("± does not say whether to add or subtract. Write + or -.", sign.start)
         total = value - term if sign.kind == "-" else value + term
-        return 0 if term and abs(Fraction(total, term)) < _ROUNDING else total
+        return 0 if term and max(total, -total) < _ROUNDING * max(term, -term) else total
 
     def term(self) -> Exact:
         value = self._factor()
@@ -127,7 +129,7 @@ class Arithmetic:
                 slash = self.take()
                 if not (divisor := self._number()):
                     raise Refusal("the amount divides by zero.", slash.start)
-                value = Fraction(value, divisor)
+                value *= Fraction(1, divisor)
             elif self.token.kind in (VARIABLE, "(") and self.at_variable(self.index):
                 value *= self._factor()
             else:
@@ -145,9 +147,12 @@ class Arithmetic:
         if token.kind == VARIABLE:
             if token.text not in self.variables:
                 raise advice.no_value(token.text, token.start)
-            if not math.isfinite(self.variables[token.text]):
+            given = self.variables[token.text]
+            if not isinstance(given, float):
+                return given
+            if not math.isfinite(given):
                 raise Refusal(f"the value of {token.text} is not finite.", token.start)
-            return Fraction(repr(self.variables[token.text]))
+            return Fraction(repr(given))
         value = self.sum()
         if self.take().kind != CLOSING[token.kind]:
             raise Refusal("the bracket does not hold one amount.", token.start)

@@ -3,7 +3,7 @@
 import re
 from fractions import Fraction
 
-from elemap.chemistry.formula import hydrates, phases
+from elemap.chemistry.formula import advice, hydrates, percentages, phases
 from elemap.chemistry.formula.errors import Refusal
 from elemap.chemistry.formula.markup import SUB
 from elemap.chemistry.formula.source import Source
@@ -22,6 +22,14 @@ _DOT_AFTER_SALT = re.compile(
 _SHARE = re.compile(r"([1-9][0-9]?)[A-Z][a-z]?[0-9]{0,2}(?:[A-Z][a-z]?[0-9]{0,2})+")
 _BETWEEN_SHARES = re.compile("[./ ]")
 _BRACKETED_AMOUNT = re.compile(r"(?<=[A-Za-z)\]])\(([2-9]|[1-9][0-9]|[0-9]{1,2}\.[0-9]{1,9})\)")
+
+
+def clean(source: Source, literal: bool) -> dict[str, float]:
+    """Make text without markup ready for the grammar. Return values that it gives variables."""
+    if not literal:
+        percentages.remove_labels(source)
+        advice.refuse_prose(source.text)
+    return apply_conventions(source, literal)
 
 
 def apply_conventions(source: Source, literal: bool) -> dict[str, float]:

@@ -5,11 +5,10 @@ part    = [coefficient] unit {unit}
 unit    = (element | vacancy | "(" mixture ")") [mark] [amount] [mark]
 """
 
-from collections.abc import Mapping
 from itertools import pairwise
 
 from elemap.chemistry.formula import ambiguity, groups, misplaced, mixtures, percentages, typos
-from elemap.chemistry.formula.arithmetic import SIGNS, Arithmetic, Exact
+from elemap.chemistry.formula.arithmetic import SIGNS, Arithmetic, Exact, Variables
 from elemap.chemistry.formula.errors import Refusal
 from elemap.chemistry.formula.markup import END_SUB, SUB, VACANCY, unfenced
 from elemap.chemistry.formula.options import MAX_DEPTH, FormulaOptions
@@ -42,9 +41,7 @@ _SHORT_STATES = {
 class Grammar(Arithmetic):
     """Reads one cleaned text."""
 
-    def __init__(
-        self, source: Source, variables: Mapping[str, float], options: FormulaOptions
-    ) -> None:
+    def __init__(self, source: Source, variables: Variables, options: FormulaOptions) -> None:
         super().__init__(tokenize(source.text, variables, options.tritium), variables)
         self.source = source
         self.options = options

@@ -22,7 +22,7 @@ def settle(part: Part, choice: PercentGroups | None, source: Source) -> None:
         if not atoms or is_hundred(100 * atoms):
             continue
         if choice == "share":
-            group.amount = Fraction(group.amount, atoms)
+            group.amount *= Fraction(1, atoms)
         elif group.amount != total:
             doubt = (
                 f"{unfenced(group.written)} could be the bracket's share of all atoms, or multiply "
@@ -68,8 +68,8 @@ def _sites(part: Part) -> list[Unit]:
     sites = [
         unit
         for unit in part.units
-        if set(unit.content.values()) == {1}
-        and len(unit.content) > 1
+        if len(unit.content) > 1
+        and all(amount == 1 for amount in unit.content.values())
         and unit.text[1:-1].replace(" ", "").isalpha()
         and not unit.content.keys() & (NONMETALS | {VACANCY})
         and 2 * unit.amount > 1

@@ -81,7 +81,7 @@ _SLIPS = {
     r"(?:SI|NI|NB|CU|PB)(?=[0-9.]*O[0-9])": (
         "{} is in capitals. If it is two elements, put a 1 between."
     ),
-    r"(?<![0-9.])1O(?=[A-Z])": "1O has the letter O. Did you mean 10? If not, drop the 1.",
+    r"(?<![0-9.Σ=])1O(?=[A-Z])": "1O has the letter O. Did you mean 10? If not, drop the 1.",
     r"Cn(?=H[0-9]*n)": "Cn is copernicium. For n atoms of carbon write C(n).",
     r"^No(?: ?\.| ?[0-9]+$)": "it is a label, not a formula.",
 }

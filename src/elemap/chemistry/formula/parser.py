@@ -7,8 +7,7 @@ from typing import Unpack
 
 from elemap.chemistry.composition import MAX_AMOUNT, MIN_AMOUNT, Composition
 from elemap.chemistry.elements import NUMBERS
-from elemap.chemistry.formula import advice, percentages
-from elemap.chemistry.formula.conventions import apply_conventions
+from elemap.chemistry.formula.conventions import apply_conventions, clean
 from elemap.chemistry.formula.errors import FormulaError, Refusal, UnknownWord
 from elemap.chemistry.formula.grammar import Grammar
 from elemap.chemistry.formula.letter_case import Case, case_of, spellings
@@ -68,7 +67,7 @@ def parse_fully(
         if not source.text:
             raise Refusal("the formula is empty.")
         if options.literal:
-            values = {**values, **apply_conventions(source, literal=True)}
+            values = {**values, **clean(source, literal=True)}
             amounts = _read(source, values, options)
         else:
             amounts = _read_as_typed(source, values, options, column)
@@ -86,9 +85,7 @@ def _read_as_typed(
     # Na, Nd and NaN aside, no marker of a missing value spells elements with the right capitals.
     if source.text.lower() in MISSING and source.text not in ("Na", "Nd", "NaN"):
         raise Refusal("it marks a missing value.")
-    percentages.remove_labels(source)
-    advice.refuse_prose(source.text)
-    stated = apply_conventions(source, literal=False)
+    stated = clean(source, literal=False)
     for name, value in stated.items():
         if values.get(name, value) != value:
             raise Refusal(f"it says {name} = {value:g}, but {name} is given as {values[name]:g}.")

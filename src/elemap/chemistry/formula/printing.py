@@ -10,7 +10,7 @@ from elemap.chemistry.formula.quick import read_plain
 
 # Differences this small are floating-point error, as in 0.1 + 0.2, and are not printed.
 _NOISE = 1e-14
-_MAX_DENOMINATOR = 1000
+_MAX_DENOMINATOR = 12  # A chemist writes 1/3 and 5/12, but not 167/300.
 
 
 def amount_text(amount: float) -> str:
@@ -19,7 +19,7 @@ def amount_text(amount: float) -> str:
     if abs(float(short) - amount) <= _NOISE * amount:
         return "" if short == "1" else short
     fraction = Fraction(amount).limit_denominator(_MAX_DENOMINATOR)
-    if amount < _MAX_DENOMINATOR and abs(float(fraction) - amount) <= _NOISE * amount:
+    if amount < 100 and abs(float(fraction) - amount) <= _NOISE * amount:
         return str(fraction)
     return repr(amount)
 

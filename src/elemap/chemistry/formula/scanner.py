@@ -1,6 +1,7 @@
 """Reads a column of common formulas at once, and skips any row that needs the grammar.
 
-It knows symbols, numbers, fractions, brackets, subscripts, spaced symbols, hydrates and mixtures.
+It knows symbols, numbers, fractions, brackets, subscripts, spaced symbols, hydrates and mixtures,
+and passes over the marks of minerals' formulas.
 It refuses nothing and notes nothing: a row that comes near any rule of the grammar is skipped.
 Amounts are ratios of whole numbers, divided once, so they equal the grammar's exactly.
 """
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from elemap.chemistry.elements import CODES, NUMBERS
 from elemap.chemistry.formula.automaton import FOUND, automaton
 from elemap.chemistry.formula.lookalikes import LISTED, WATCHED
+from elemap.chemistry.formula.marks import without_marks
 from elemap.chemistry.formula.markup import PLAIN_FORMS
 from elemap.chemistry.formula.quick import MAX_PLAIN_DEPTH, MAX_PLAIN_LENGTH, WHOLE_LIMIT
 from elemap.chemistry.formula.tree import ANIONS
@@ -60,7 +62,8 @@ def scan(texts: list[str]) -> tuple[Counts, Bytes, Floats]:
     joined = "\0".join(texts)
     if joined.count("\0") >= len(texts):
         joined = "\0".join(["" if "\0" in text else text for text in texts])
-    points = np.frombuffer((joined + "\0" * 8).encode("utf-32-le", "surrogatepass"), np.uint32)
+    joined = without_marks(joined + "\0" * 8)
+    points = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32)
     data = _level(points, *_alphabet())
     sizes = np.zeros(len(texts), np.int64)
     elements, amounts = np.empty(len(data), np.uint8), np.empty(len(data))
@@ -177,7 +180,7 @@ def _scan(data: Bytes, tables: Tables, sizes: Counts, elements: Bytes, amounts: 
 
 @_step
 def _add_up(terms: Counts, count: int) -> int:
-    """Leave one term for each element, and return how many, or 0 if a sum would be inexact."""
+    """Leave one term for each element present, and return how many, or 0 if a sum is inexact."""
     size = 0
     for term in range(count):
         code, top, bottom = terms[term, _CODE], terms[term, _TOP], terms[term, _BOTTOM]
@@ -193,7 +196,12 @@ def _add_up(terms: Counts, count: int) -> int:
                 return 0
             top, bottom = top * mine + terms[place, _TOP] * theirs, bottom * mine
         terms[place, _CODE], terms[place, _TOP], terms[place, _BOTTOM] = code, top, bottom
-    return size
+    kept = 0
+    for term in range(size):
+        for column in range(3):
+            terms[kept, column] = terms[term, column]
+        kept += terms[term, _TOP] > 0
+    return kept
 
 
 @_step
@@ -207,7 +215,7 @@ def _read_mixture(data: Bytes, at: int, tables: Tables, terms: Counts, levels: F
         end += end > at and data[end] == _SPACE
         first = count
         count, at = _read_formula(data, end, tables, terms, first, levels)
-        if not (count and top and _multiply(terms, first, count, top, bottom)):
+        if not (count and top and bottom and _multiply(terms, first, count, top, bottom)):
             return 0
         at += data[at] == _SPACE
         sign = int(data[at])
@@ -225,8 +233,8 @@ def _read_formula(
     data: Bytes, at: int, tables: Tables, terms: Counts, count: int, levels: Floats
 ) -> tuple[int, int]:
     """Add one formula's terms to `count` others. Return the new count, or 0, and where it ends."""
-    depth = decimals = _NONE
-    anion = joinable = light = spaced = close = False
+    depth = decimals = barred = _NONE
+    anion = joinable = light = spaced = close = zero = False
     _open(levels, depth, count, at, _NONE)
     while True:
         byte, begin, first = data[at], at, count
@@ -247,14 +255,13 @@ def _read_formula(
                 return 0, at
             depth -= 1
         elif _is_capital(byte):
-            second = data[at] if _LOWER_A <= data[at] <= _LOWER_Z else 0
-            at += second != 0
-            code = tables.numbers[byte, second]
-            if not code:
+            code = _element(data, begin, tables)
+            at += _is_small(data[at])
+            if not code or (not depth and tables.anions[code] and barred >> code & 1):
                 return 0, at
             terms[count, _CODE], terms[count, _TOP], terms[count, _BOTTOM] = code, 1, 1
             count += 1
-            levels[depth, _BARE] = 1
+            levels[depth, _BARE] += 1
         else:
             return 0, at
         anion = not group and tables.anions[terms[first, _CODE]]
@@ -264,11 +271,16 @@ def _read_formula(
         if group and written and not 0.995 < _atoms(terms, first, count) < 1.005:
             levels[depth, _HEAVY] = 1
         site = group and _may_share_site(terms, first, count, tables)
-        if not (top and _multiply(terms, first, count, top, bottom)):
+        if not (bottom and _multiply(terms, first, count, top, bottom)):
             return 0, at
         levels[depth, _SUM] += top / bottom
         gap = data[end] == _SPACE and _starts_unit(data[end + 1])
         more = gap or _starts_unit(data[end])
+        # The 0 of Al0CoCrFeNi starts a series, but that of Na0H or Bi0Cl is a slip.
+        whole_zero = not top and bottom == 1
+        if (group and not top) or (whole_zero and (depth or data[end + gap] in (_H, _DOT))):
+            return 0, at
+        zero |= whole_zero
         if (site and (more or not written)) or (
             group
             and not (written or more)
@@ -280,12 +292,19 @@ def _read_formula(
             slash = _holds(data, at, end, _SLASH)
             decimals += not slash
             whole = data[at] != _ZERO
-            joinable |= whole and more and not gap and (anion or group)
+            if whole and more and not gap and (anion or group):
+                following = _element(data, end, tables)
+                if depth or (following and not tables.anions[following]):
+                    joinable = True
+                elif anion:  # Before an anion or a bracket, only a repeat shows a second formula.
+                    barred |= 1 << terms[first, _CODE]
+                elif _has(terms, _NONE, count, following):
+                    return 0, at
             light |= whole and more and not gap and terms[first, _CODE] in (1, 6)  # MgH2.2LiBH4
             if (
                 ((joinable or light) and depth)
                 or (slash and anion and more)
-                or (whole and _starts_solvent(data, end + gap))
+                or _starts_solvent(data, end + gap)
             ):
                 return 0, at
         spaced |= gap
@@ -300,6 +319,7 @@ def _read_formula(
             if (
                 raised
                 or (spaced and close)
+                or (zero and levels[0, _BARE] < 3)
                 or (joinable and decimals == 1)
                 or ((joinable or light) and _repeats(terms, first, count))
             ):
@@ -352,17 +372,17 @@ def _may_share_site(terms: Counts, first: int, count: int, tables: Tables) -> bo
 
 @_step
 def _number(data: Bytes, start: int, whole_limit: int) -> tuple[int, int, int]:
-    """Return the number at `start` as a ratio, and its end. No number is 1, a doubtful one 0."""
+    """Return the number at `start` as a ratio, and its end. No number is 1; doubt divides by 0."""
     top, at = _digits(data, start)
     if at == start:
         return 1, 1, at
     if data[start] == _ZERO and at - start > 1:
-        return 0, 1, at
+        return 0, 0, at
     if not (_POINT <= data[at] <= _SLASH and _is_digit(data[at + 1])):
-        return (top if top < whole_limit else 0), 1, at
+        return top, int(top < whole_limit), at
     rest, end = _digits(data, at + 1)
     if data[at] == _SLASH:
-        return (top if rest > 1 and top + rest != 100 else 0), rest, end  # 80/20 is a ratio.
+        return top, (rest if top and rest > 1 and top + rest != 100 else 0), end  # 80/20: a ratio.
     bottom = 1
     for _ in range(end - at - 1):
         bottom *= 10
@@ -399,11 +419,22 @@ def _atoms(terms: Counts, first: int, count: int) -> float:
 
 @_step
 def _repeats(terms: Counts, first: int, count: int) -> bool:
-    for term in range(first, count):
-        for other in range(first, term):
-            if terms[term, _CODE] == terms[other, _CODE]:
-                return True
-    return False
+    while count > first and not _has(terms, first, count - 1, terms[count - 1, _CODE]):
+        count -= 1
+    return count > first
+
+
+@_step
+def _has(terms: Counts, first: int, count: int, code: int) -> bool:
+    while first < count and terms[first, _CODE] != code:
+        first += 1
+    return first < count
+
+
+@_step
+def _element(data: Bytes, at: int, tables: Tables) -> int:
+    """Return the atomic number of the symbol at `at`, or 0."""
+    return int(np.int64(tables.numbers[data[at], data[at + 1] if _is_small(data[at + 1]) else 0]))
 
 
 @_step
@@ -439,6 +470,11 @@ def _starts_unit(byte: int) -> bool:
 @_step
 def _is_capital(byte: int) -> bool:
     return _A <= byte <= _Z
+
+
+@_step
+def _is_small(byte: int) -> bool:
+    return _LOWER_A <= byte <= _LOWER_Z
 
 
 @_step

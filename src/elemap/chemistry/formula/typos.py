@@ -60,7 +60,7 @@ def _check_amounts(part: Part) -> None:
     # The metals of LiNi0.8Co0.1Mn0.102 add up to a whole number without the last two digits.
     if not oxide and (tail := _DECIMAL_OXIDE.fullmatch(last.written)) and len(units) > 2:
         metals = sum(unit.amount for unit in units[:-1]) + Fraction(tail[1])
-        if metals.denominator == 1 and len(units) >= metals:
+        if metals % 1 == 0 and len(units) >= metals:
             raise _suggest(part, last.written_at + tail.end(1), f"write {last.written}0")
     # Cu20 alone, or the H20 of CuSO4.5H20.
     after_stop = len(units) > 1 and last.symbol == "H" and oxide and "." in units[-2].written
