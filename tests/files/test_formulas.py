@@ -270,3 +270,13 @@ def test_a_variables_column_may_hold_fractions():
 def test_a_first_line_that_is_a_formula_is_never_a_header(tmp_path):
     (tmp_path / "list.txt").write_text("Mg\nNaCl\nto do\n")
     assert read_formula_table(tmp_path / "list.txt").frame["formula"].tolist()[0] == "Mg"
+
+
+def test_a_table_and_its_reading_show_what_was_read_and_what_was_not(read):
+    found = read("id,formula\n" + "<b>,CuSO4.5H2O\n" * 50 + "last,YBCO\n")
+    assert repr(found) == "<t.csv: 50 of 51 rows read>"
+    page = found._repr_html_()
+    assert all(text in page for text in ("&lt;b&gt;", "CuSO9H10", "water", "last", "YBCO is an"))
+    assert "YBCO is an" in found.reading._repr_html_()
+    assert "<th>Cu</th>" in found.reading.compositions._repr_html_()
+    assert repr(found.table) == "<t.csv: 51 rows of 2 columns>"

@@ -20,6 +20,7 @@ from elemap.files.blocks import Structure, read_block, structural_blocks
 from elemap.files.content import check_size, read_content, unpack
 from elemap.files.sites import Sites
 from elemap.runtime.errors import InputError
+from elemap.runtime.notebook import Shown
 from elemap.runtime.progress import notes, progress
 
 MAX_CIF_BYTES = 2**28
@@ -31,8 +32,8 @@ PathLike = str | os.PathLike[str]
 _Source = tuple[str, Callable[[], bytes]]
 
 
-@dataclass(frozen=True, eq=False)
-class CifEntries:
+@dataclass(frozen=True, eq=False, repr=False)
+class CifEntries(Shown):
     """One entry for each structural block, and a line for each file or block that failed.
 
     The columns of `entries` are `formula`, `id`, `path`, `space_group`, `year`, `ordered` (no site
@@ -42,6 +43,12 @@ class CifEntries:
     entries: pd.DataFrame
     compositions: Compositions
     failures: list[str]
+
+    def _headline(self) -> str:
+        return f"{len(self.entries):,} structures read from CIFs, {len(self.failures):,} failed"
+
+    def _main_table(self) -> pd.DataFrame:
+        return self.entries
 
 
 def is_cif_source(path: PathLike) -> bool:

@@ -25,7 +25,7 @@ def check_decimal_marks(table: Table, places: Iterable[int]) -> None:
             shown = _marks(table, [place]) or _marks(table, range(table.frame.shape[1]))
             if (shown or ".") != mark:
                 raise InputError(
-                    f"{table.where(row)}: {table.frame.iloc[row, place]} may be a decimal or "
+                    f"{table.where(row)}: {table.frame.iloc[row, place]!s} may be a decimal or "
                     "thousands. Write decimals with a point, and thousands with no separator."
                 )
 

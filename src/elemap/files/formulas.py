@@ -21,14 +21,15 @@ from elemap.files.places import locate, locate_in_file
 from elemap.files.shares import read_as_headed
 from elemap.files.tables import Table, arrow_frame
 from elemap.files.variables import variables_in
+from elemap.runtime.notebook import Shown
 from elemap.runtime.progress import notes
 
 # The Materials Project's headers, under which NaN is sodium nitride and Ba(ZnSb)2 multiplies.
 _WRITTEN_BY_PYMATGEN = ("formula_pretty", "pretty_formula")
 
 
-@dataclass(frozen=True, eq=False)
-class FormulaTable:
+@dataclass(frozen=True, eq=False, repr=False)
+class FormulaTable(Shown):
     """A user's table and the compositions in it. Rows are counted by position, from 0."""
 
     table: Table
@@ -49,6 +50,14 @@ class FormulaTable:
     def where(self, row: int) -> str:
         """Name the place of a row for a message, as in `samples.xlsx, row 14`."""
         return self.table.where(row)
+
+    def _headline(self) -> str:
+        return f"{self.table.name}: {self.reading}"
+
+    def _main_table(self) -> pd.DataFrame:
+        head = self.reading.head()
+        theirs = self.frame.iloc[head.index]
+        return pd.concat([theirs, head.set_axis(theirs.index)], axis=1)
 
     def limited_to(
         self,

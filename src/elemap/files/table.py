@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from elemap.runtime.notebook import Shown
 
-@dataclass(frozen=True, eq=False)
-class Table:
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table(Shown):
     """The cells of a file, unchanged and in order. Column names may repeat or be blank."""
 
     frame: pd.DataFrame
@@ -35,3 +37,9 @@ class Table:
     def where(self, row: int) -> str:
         """Name the place of `frame.iloc[row]`, as in `samples.xlsx, row 14`."""
         return f"{self.name}, {self.unit} {self.numbers[row]}"
+
+    def _headline(self) -> str:
+        return f"{self.name}: {len(self.frame):,} rows of {self.frame.shape[1]:,} columns"
+
+    def _main_table(self) -> pd.DataFrame:
+        return self.frame
