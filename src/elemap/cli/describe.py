@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from elemap.files.formulas import FormulaTable
 
 
-@click.command()
+@click.command(short_help="Put 275 descriptors beside each row of a table.")
 @click.argument("table")
 @reading_options
 @output_options()

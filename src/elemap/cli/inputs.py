@@ -48,6 +48,6 @@ def typed_formulas(texts: tuple[str, ...], reading: dict[str, Any]) -> "Composit
     """Read several, labelled as typed. `reading` may hold the options for tables too."""
     from elemap.chemistry.compositions import Compositions
 
-    parsing = {key: value for key, value in reading.items() if key not in ("column", "sheet")}
+    parsing = {k: v for k, v in reading.items() if k not in ("column", "sheet", "encoding")}
     batch = Compositions([typed_formula(text, parsing) for text in texts])
     return Compositions.from_arrays(batch.elements, batch.amounts, batch.offsets, texts)

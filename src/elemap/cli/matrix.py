@@ -4,13 +4,13 @@ from typing import Any
 
 import click
 
-from elemap.cli.inputs import open_table
 from elemap.cli.options import metric_option, reading_options
 from elemap.cli.output import Output, output_options
+from elemap.cli.reports import report_reading
 from elemap.runtime.progress import notes
 
 
-@click.command()
+@click.command(short_help="Give the distances between all formulas of one or two tables.")
 @click.argument("table")
 @click.argument("other", required=False)
 @click.option(
@@ -28,18 +28,24 @@ def matrix(
 ) -> None:
     """Give the distance from each formula in TABLE to each in OTHER, or in TABLE itself.
 
-    A .npy file is written a block at a time, so only the disk limits its size. An unreadable row
-    keeps its place, filled with NaN.
+    A .npy file is written a block at a time, so only the disk limits its size. A row that is
+    unreadable, or holds an element that the metric lacks, keeps its place, filled with NaN.
 
     \b
     Examples:
       elemap matrix samples.csv -o distances.npy
       elemap matrix samples.csv references.xlsx -o distances.csv
     """
+    from elemap.files.formulas import FormulaTable, read_formula_table
     from elemap.files.matrices import matrix_frame, write_npy
 
-    rows = open_table(table, reading)
-    columns = rows if other is None else open_table(other, reading)
+    def measurable(path: str) -> FormulaTable:
+        found = read_formula_table(path, **reading).limited_to(metric.supports, metric.lacks)
+        report_reading(found)
+        return found
+
+    rows = measurable(table)
+    columns = rows if other is None else measurable(other)
     if output.path and output.path.suffix.lower() == ".npy":
         write_npy(rows, columns, output.path, metric, dtype)
         notes.info("Wrote %s.", output.path)

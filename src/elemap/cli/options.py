@@ -111,11 +111,13 @@ parsing_options = gathered("parsing", _parsing, *_PARSER_OPTIONS)
 def _reading(
     column: str | None,
     sheet: str | None,
+    encoding: str | None,
     settings: tuple[str, ...],
     percent_groups: str | None,
     tritium: bool,
 ) -> dict[str, Any]:
-    return {"column": column, "sheet": sheet, **_parsing(settings, percent_groups, tritium)}
+    parsing = _parsing(settings, percent_groups, tritium)
+    return {"column": column, "sheet": sheet, "encoding": encoding, **parsing}
 
 
 # For tables: the keywords of `read_formula_table`.
@@ -125,9 +127,14 @@ reading_options = gathered(
     click.option(
         "--column",
         metavar="NAME",
-        help="The formula column, by name or number, or element columns as Fe,Cr,Ni."
+        help="The formula column, by name or number, or columns of amounts as Fe,Cr,Ni."
         "  [default: found]",
     ),
     click.option("--sheet", metavar="NAME", help="The worksheet, by name or number."),
+    click.option(
+        "--encoding",
+        metavar="NAME",
+        help="For text that is not UTF-8 or UTF-16, such as cp1252 for Western Windows.",
+    ),
     *_PARSER_OPTIONS,
 )
