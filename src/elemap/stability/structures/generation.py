@@ -7,9 +7,10 @@ from itertools import combinations
 import numpy as np
 from ase.geometry import cellpar_to_cell
 
+from elemap.chemistry.compositions import offsets_of
 from elemap.stability.cells import Cell, Reals
 from elemap.stability.compounds import Compound
-from elemap.stability.structures.packing import pair_tables, settle
+from elemap.stability.structures.packing import Orbits, pair_tables, settle
 from elemap.stability.structures.wyckoff import wyckoff_positions
 from elemap.stability.symmetry import primitive
 
@@ -44,9 +45,9 @@ def generate(compound: Compound, groups: tuple[int, ...], seed: int) -> list[Cel
     tables = pair_tables(charges, radii)
     found: list[tuple[float, Cell]] = []
     for _ in range(30 * TRIALS):
-        cell = _random_cell(compound, chance.choice(groups), volume, chance)
-        if cell is not None:
-            found.append((settle(*cell, tables, pressure), cell))
+        if drawn := _random_cell(compound, chance.choice(groups), volume, chance):
+            cell, orbits = drawn
+            found.append((settle(*cell, orbits, tables, pressure), cell))
             if len(found) == TRIALS:
                 break
     best: list[Cell] = []
@@ -75,12 +76,13 @@ def _primitive_setting(group: int) -> tuple[Reals, list[Reals]]:
 
 def _random_cell(
     compound: Compound, group: int, volume: float, chance: random.Random
-) -> Cell | None:
+) -> tuple[Cell, Orbits] | None:
     """Return a cell whose numbers count the compound's elements, or None if they did not fit."""
     basis, positions = _primitive_setting(group)
     units = chance.choice([count for count in UNITS if count * compound.atoms <= LARGEST] or [1])
     free = list(range(len(positions)))
     sites: list[tuple[int, Reals]] = []
+    following = []
     for kind, amount in enumerate(compound.amounts):
         left = amount * units
         while left:
@@ -89,13 +91,28 @@ def _random_cell(
                 return None
             (place,) = chance.choices(fitting, [len(positions[p]) ** 1.5 for p in fitting])
             sites.append((kind, positions[place]))
+            following.append(_following(group, place))
             left -= len(positions[place])
             if not positions[place][0, :, :3].any():  # A fixed point holds one atom.
                 free.remove(place)
     points = [maps @ [chance.random(), chance.random(), chance.random(), 1] for _, maps in sites]
     kinds = [kind for kind, maps in sites for _ in maps]
     cell = Cell.of(basis @ _random_lattice(group, chance), np.vstack(points), kinds)
-    return cell.scaled((volume / cell.volume) ** (1 / 3))
+    orbits = Orbits(offsets_of(list(map(len, following))), np.vstack(following), _averaging(group))
+    return cell.scaled((volume / cell.volume) ** (1 / 3)), orbits
+
+
+@cache
+def _following(group: int, place: int) -> Reals:
+    linear = _primitive_setting(group)[1][place][:, :, :3]
+    return np.asarray(linear @ np.linalg.pinv(linear[0]))
+
+
+@cache
+def _averaging(group: int) -> Reals:
+    lattice = _random_lattice(group, random.Random(0))  # All of a group have the same rotations.
+    turns = np.linalg.inv(lattice) @ wyckoff_positions(group)[-1][:, :, :3].mT @ lattice
+    return np.asarray(np.mean([np.kron(turn, turn) for turn in turns], axis=0))
 
 
 def _random_lattice(group: int, chance: random.Random) -> Reals:
