@@ -1,6 +1,6 @@
 """How well and how fast `Stability` finds energies above the hull.
 
-    python -m benchmarks.stability table3|random|staged|potential [STRUCTURES]
+    python -m benchmarks.stability table3|random|staged|held-out|potential [STRUCTURES]
 
 STRUCTURES is a library, as for `elemap stability --structures`. Each candidate's own structures
 are left out of it. Relaxations are cached, so an interrupted run goes on where it stopped.
@@ -10,6 +10,7 @@ import argparse
 import os
 import tempfile
 import time
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ from elemap.chemistry.stoichiometry import reduced
 from elemap.stability.assessment import tabulate
 from elemap.stability.compounds import compounds_in
 from elemap.stability.names import ERROR, THRESHOLD
-from elemap.stability.search import FULL, STAGED, Search, Wanted
+from elemap.stability.search import FULL, STAGED, Found, Recipe, Search, Wanted
 from elemap.stability.tasks import open_runner
 
 # Table 3 of Seko, Hayashi and Tanaka (2018): meV per cation above the pseudo-binary hull, by DFT.
@@ -29,6 +30,8 @@ _TABLE_3 = """LiNaO 29 LaNaO2 0 Li3SbO3 0 BiSbO3 36 InK3O3 22 MgZrO3 0 La2SrO4 9
     Bi2TiO5 0 Ba2Ga2O5 0 Al4Y2O9 32 NaSb3O5 96 Na4ZnO3 6 MgSrO2 164 K4MgO3 42 La2ZrO5 21
     La2ZnO4 62 Ca2TiO4 0 CaTi3O7 154 CaLa2O4 272 SbScO3 70""".split()  # noqa: SIM905
 TABLE_3 = dict(zip(_TABLE_3[::2], map(float, _TABLE_3[1::2]), strict=True))
+# The rule for dropping a start was set on every third row of that table, and never on these.
+HELD_OUT = ["Li4GeS4", "Bi2TiO5", "K4MgO3", "NaSb3O5", "Na3AlS3", "Li5SiN3", "Na3ScF6", "Li3SbO3"]
 
 
 def compare(stability: em.Stability, reference: dict[str, float]) -> None:
@@ -71,29 +74,35 @@ def random_oxides(count: int) -> dict[str, float]:
     return drawn
 
 
-def staged_against_full(stability: em.Stability, formulas: list[str]) -> None:
-    """Both start from the same cells and end with the same shaking, in one process, uncached."""
+def timed_search(formula: str, recipe: Recipe, structures: list[str]) -> tuple[Found, float]:
+    """Search with nothing cached, in one process. Count making the starts and the last shaking."""
+    stability = em.Stability(structures=structures)
     model, library = stability.model, stability.library
+    wanted = [Wanted(*compounds_in([formula]), borrowed_only=True)]
+    with (
+        tempfile.TemporaryDirectory() as cache,
+        patch.dict(os.environ, ELEMAP_CACHE=cache, ELEMAP_THREADS="1"),
+        open_runner() as runner,
+    ):
+        start = time.process_time()
+        (found,) = Search(library, model, model, runner, recipe).find(wanted)
+        return found, time.process_time() - start
+
+
+def staged_against_full(formulas: list[str], structures: list[str]) -> None:
+    timed_search("Li3AlN2", Recipe(steps=1, batches=1), [])  # Loads the kernels and the tables.
     seconds, gaps = [], []
     print("| Formula | Starts | Staged, CPU s | Full, CPU s | Ratio | Staged - full, meV/atom |")
-    for compound in compounds_in(formulas):
-        wanted = [Wanted(compound, borrowed_only=True)]
-        with tempfile.TemporaryDirectory() as os.environ["ELEMAP_CACHE"], open_runner() as runner:
-            searches = [Search(library, model, model, runner, recipe) for recipe in (STAGED, FULL)]
-            start = time.process_time()
-            searches[0].starts(wanted)
-            shared, spent, found = time.process_time() - start, [], []
-            for search in searches:
-                start = time.process_time()
-                found += search.find(wanted)
-                spent.append(time.process_time() - start)
-        seconds.append([*spent, shared])
+    for formula in formulas:
+        found, spent = zip(
+            *(timed_search(formula, recipe, structures) for recipe in (STAGED, FULL)), strict=True
+        )
+        seconds.append(spent)
         gaps.append(1000 * np.subtract(*(each.structures[0].relaxed.energy for each in found)))
         cells = f"{spent[0]:.1f} | {spent[1]:.1f} | {spent[1] / spent[0]:.1f}× | {gaps[-1]:.1f}"
-        print(f"| {compound.formula} | {found[0].tried} | {cells} |")
-    staged, full, shared = np.sum(seconds, axis=0)
+        print(f"| {formula} | {found[0].tried} | {cells} |", flush=True)
+    staged, full = np.sum(seconds, axis=0)
     report_ratio("Staged search", staged, "relaxing every start fully", full)
-    report_ratio("With making the starts", staged + shared, "the same", full + shared)
     print(f"Within 5 meV/atom: {sum(gap <= 5 for gap in gaps)} of {len(gaps)}")
 
 
@@ -143,7 +152,7 @@ def potential_speed(stability: em.Stability) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["table3", "random", "staged", "potential"])
+    parser.add_argument("part", choices=["table3", "random", "staged", "held-out", "potential"])
     parser.add_argument("structures", nargs="*")
     given = parser.parse_args()
     if given.part == "table3":
@@ -153,7 +162,8 @@ if __name__ == "__main__":
     elif given.part == "random":
         compare(em.Stability(structures=given.structures, leave_out=True), random_oxides(20))
     elif given.part == "staged":
-        os.environ["ELEMAP_THREADS"] = "1"
-        staged_against_full(em.Stability(structures=given.structures), list(TABLE_3)[::3])
+        staged_against_full(list(TABLE_3)[::3], given.structures)
+    elif given.part == "held-out":
+        staged_against_full(HELD_OUT, given.structures)
     else:
         potential_speed(em.Stability(structures=given.structures))

@@ -206,7 +206,7 @@ def stability(monkeypatch, private_cache):
     every_start = search.Search.starts
 
     def two_small_starts(self, wanted):
-        self.recipe = search.Recipe((search.Stage(8, 1, 0),), batches=1, shaken=0)
+        self.recipe = search.Recipe(steps=8, batches=1, shaken=0)
         every = every_start(self, wanted)
         return [sorted(each, key=lambda start: len(start.cell.numbers))[:2] for each in every]
 

@@ -77,7 +77,8 @@ def assessed(cell_of):
             found = Found(
                 [Structure("type", False, Relaxed(cell, e, "converged", 1)) for e in given]
             )
-            phases.append(Phase(compound, (listed or {}).get(formula, Listed()), found, False))
+            known = (listed or {}).get(formula, Listed())
+            phases.append(Phase(compound, known, found, [0] * len(given)))
         members = end_members_of(phases[0].compound)
         return Assessment(next(iter(energies)), phases[0], phases[1:], members, "Model", error)
 

@@ -148,3 +148,11 @@ def test_figures_name_every_phase_on_a_line_and_in_a_triangle(assessed):
     assert "+0 meV/cation, uncertain (Model)" in panels[0].get_title("left")
     labels = {text.get_text() for text in panels[1].texts}
     assert {"CaO", "MgO", r"MgSiO$_{\mathregular{3}}$", r"CaMgSiO$_{\mathregular{4}}$"} <= labels
+
+
+def test_results_show_a_headline_and_a_table_in_a_notebook(assessed):
+    found = assessed({"CaMgO2": -0.9, "CaO": -1, "MgO": -1})
+    assert repr(found) == "<Assessment of CaMgO2: 200 meV/cation, unstable (Model)>"
+    assert "<td>CaO + MgO</td>" in found._repr_html_()
+    assert found.candidate._repr_html_().count("<td>Fm-3m</td>") == 2
+    assert repr(found.candidate.polymorphs[0]) == "<Polymorph Fm-3m: -0.9000 eV/atom, type>"

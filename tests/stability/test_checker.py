@@ -23,7 +23,7 @@ from elemap.stability.compounds import compounds_in
 from elemap.stability.espresso import espresso
 from elemap.stability.models import ase_model
 from elemap.stability.relaxation import relax
-from elemap.stability.search import Recipe, Search, Stage, Wanted
+from elemap.stability.search import Recipe, Search, Wanted
 from elemap.stability.structures.library import Library
 from elemap.stability.structures.reading import given_structures
 from elemap.stability.symmetry import space_group
@@ -119,14 +119,19 @@ def test_a_collapsed_cell_never_wins_however_low_its_energy():
     assert row["note"] == "1 relaxation collapsed."
 
 
-def test_stages_drop_poor_starts_and_keep_the_best():
-    model, wanted = ase_model(EMT, None), [Wanted(compounds_in(["AgNi"])[0])]
-    recipes = (Stage(2, 1, 0), Stage(100, 0, 2)), (Stage(100, 1, 0),)
+def test_stages_drop_poor_starts_and_keep_the_best(calls, monkeypatch):
+    monkeypatch.setattr("elemap.stability.search.FIRST_STAGE", 1)
+    model, wanted = ase_model(Counting, None), [Wanted(compounds_in(["AgNi"])[0])]
+    lowest, spent = [], []
     with tasks.open_runner() as runner:
-        searches = (Search(Library(), model, model, runner, Recipe(s, 0, 0)) for s in recipes)
-        (staged,), (full,) = (search.find(wanted) for search in searches)
-    assert staged.calls < full.calls
-    lowest = [found.structures[0].relaxed.energy for found in (staged, full)]
+        for margin in (0.0, np.inf):
+            calls.clear()
+            recipe = Recipe(margin, batches=0, shaken=0)
+            (found,) = Search(Library(), model, model, runner, recipe).find(wanted)
+            assert not found.lost
+            lowest.append(found.structures[0].relaxed.energy)
+            spent.append(len(calls))
+    assert spent[0] < spent[1]
     assert lowest[0] == pytest.approx(lowest[1], abs=1e-3)
 
 

@@ -58,9 +58,13 @@ def test_the_step_limit_holds_and_the_energy_is_the_cells(cell_of, alloy):
     assert relaxed.energy == pytest.approx(EMT().get_potential_energy(atoms) / 4)
 
 
-def test_going_ahead_gives_a_lower_point_than_the_one_computed(cell_of, alloy):
-    ahead = relax(cell_of(alloy), emt, 1, ahead=True)
-    assert EMT().get_potential_energy(ahead.cell.atoms()) < EMT().get_potential_energy(alloy)
+def test_a_strained_cell_goes_on_where_a_settled_one_as_high_is_dropped(cell_of):
+    squeezed, settled = bulk("Cu", a=3.35), bulk("Cu", "sc", a=2.4)
+    assert EMT().get_potential_energy(squeezed) > 0.2 < EMT().get_potential_energy(settled)
+    # EMT puts the lowest copper at about 0 eV.
+    assert relax(cell_of(squeezed), emt, 100, bar=0.01).energy == pytest.approx(0, abs=0.01)
+    dropped = relax(cell_of(settled), emt, 100, bar=0.01)
+    assert (dropped.state, dropped.steps, dropped.energy) == ("dropped", 1, np.inf)
 
 
 @pytest.mark.parametrize(

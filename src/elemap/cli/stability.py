@@ -56,7 +56,7 @@ calculator_options = gathered(
 )
 
 
-@click.command()
+@click.command(short_help="Find whether compounds would be stable, and in which structure.")
 @click.argument("formulas", metavar="FORMULA...|TABLE", nargs=-1, required=True)
 @click.option("--top", type=click.IntRange(1), metavar="N", help="Check a table's first N rows.")
 @click.option(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from elemap.runtime.notebook import Shown
 from elemap.stability.compounds import Compound
 from elemap.stability.diagram import Diagram, diagram_of
 from elemap.stability.hull import fractions_of, lowest_mixture
@@ -33,7 +34,7 @@ COLUMNS = [
 ]
 
 
-class Assessment:
+class Assessment(Shown):
     """One candidate's result. Energies are negative below the hull of the other phases.
 
     `decomposition` gives the formula units of each phase that one of the candidate would make.
@@ -71,10 +72,11 @@ class Assessment:
         self._highest = 1000 * (candidate.energy - lower.energy) / compound.cation_share
         self._listed = 1000 * candidate.listed.above_hull / compound.cation_share
 
-    def __repr__(self) -> str:
-        return (
-            f"<Assessment of {self.formula}: {self.mev_per_cation:.0f} meV/cation, {self.verdict}>"
-        )
+    def _headline(self) -> str:
+        return f"Assessment of {self.formula}: {self.mev_per_cation:.0f} meV/cation, {self.verdict}"
+
+    def _main_table(self) -> pd.DataFrame:
+        return tabulate([self])
 
     @property
     def atoms(self) -> "Atoms | None":

@@ -79,6 +79,9 @@ class Stability:
         self.hull, self.leave_out, self.refined = hull, leave_out, refined
         self.error, self.scheduler = error, scheduler
 
+    def __repr__(self) -> str:
+        return f"<Stability: {self.model.name}, {self.hull} hull>"
+
     @cached_property
     def library(self) -> "Library":
         """The structures to start from. Its `skipped` says which files could not be read."""
@@ -144,6 +147,7 @@ class Stability:
     def _assess(self, formula: str, compound: "Compound", search: "Search") -> "Assessment":
         from elemap.stability.assessment import Assessment
         from elemap.stability.competitors import Listed, System
+        from elemap.stability.corrections import corrections
         from elemap.stability.phases import Phase
         from elemap.stability.search import Wanted
 
@@ -159,7 +163,11 @@ class Stability:
             if not wanted or compound in empty:
                 break
             for (other, *_), found in zip(wanted, search.find(wanted), strict=True):
-                phases[other] = Phase(other, listed[other], found, self.model.materials_project)
+                cells = [structure.relaxed.cell for structure in found.structures]
+                added = [0.0] * len(cells)
+                if self.model.materials_project:
+                    added = corrections(other, cells, search.runner)
+                phases[other] = Phase(other, listed[other], found, added)
             wanted = []
         candidate, *competitors = phases.values()
         members = system.end_members

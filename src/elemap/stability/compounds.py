@@ -41,7 +41,7 @@ class Compound(NamedTuple):
 
     @property
     def ionic(self) -> bool:
-        return min(self.charges) < 0 < max(self.charges)
+        return any(self.charges)
 
     @property
     def cation_share(self) -> float:
@@ -55,6 +55,9 @@ class Compound(NamedTuple):
 def compounds_of(batch: Compositions) -> list[Compound]:
     batch = reduced(batch)
     charges = all_species().charge[assign(batch, _habits()).species]
+    # Charges of one sign, as SeCl gets, are no ions: such a compound is treated as an alloy is.
+    both = (batch.row_sums(charges > 0) > 0) & (batch.row_sums(charges < 0) > 0)
+    charges = charges * np.repeat(both, batch.sizes)
     columns = (batch.elements, batch.amounts.astype(np.int64), charges)
     rows = (np.split(column, batch.offsets[1:-1]) for column in columns)
     found = [Compound(*(tuple(part.tolist()) for part in row)) for row in zip(*rows, strict=True)]

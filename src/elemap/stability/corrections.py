@@ -4,11 +4,21 @@ They cancel between oxides of the same ions, but not against a metal, a gas or a
 """
 
 import warnings
+from collections.abc import Sequence
 from functools import cache
+from importlib.metadata import version
 from typing import Any
 
 from elemap.stability.cells import Cell
 from elemap.stability.compounds import Compound
+from elemap.stability.tasks import Runner, Task
+
+
+def corrections(compound: Compound, cells: Sequence[Cell], runner: Runner) -> list[float]:
+    """Return each cell's `correction`. They are kept, since pymatgen takes seconds to load."""
+    scheme = "MP2020", version("pymatgen")
+    tasks = [Task([scheme, compound, c.listed()], correction, (compound, c)) for c in cells]
+    return runner.run(tasks, "correcting", here=True)
 
 
 @cache

@@ -1,16 +1,18 @@
 """A compound with the structures that were found for it, and whether its best was missed."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
+from elemap.runtime.notebook import Shown
 from elemap.stability.cells import Reals
 from elemap.stability.competitors import MARGIN, Listed
 from elemap.stability.compounds import Compound
-from elemap.stability.corrections import correction
 from elemap.stability.hull import heights_above_others, lowest_mixture
 from elemap.stability.search import Found, Structure
 from elemap.stability.symmetry import SpaceGroup, space_group
@@ -29,6 +31,9 @@ class Polymorph:
     structure: Structure
     energy: float
 
+    def __repr__(self) -> str:
+        return f"<Polymorph {self.space_group.symbol}: {self.energy:.4f} eV/atom, {self.prototype}>"
+
     @property
     def prototype(self) -> str:
         return self.structure.prototype
@@ -42,21 +47,28 @@ class Polymorph:
         return space_group(self.structure.relaxed.cell)
 
 
-class Phase:
-    """`polymorphs` are lowest first; there are none if every relaxation went wrong."""
+class Phase(Shown):
+    """`polymorphs` are lowest first; there are none if every relaxation went wrong.
 
-    def __init__(self, compound: Compound, listed: Listed, found: Found, corrected: bool) -> None:
+    `corrections` are added to the energies of the structures that were found.
+    """
+
+    def __init__(
+        self, compound: Compound, listed: Listed, found: Found, corrections: Sequence[float]
+    ) -> None:
         self.compound, self.listed, self.found = compound, listed, found
         polymorphs = [
-            Polymorph(
-                s, s.relaxed.energy + (correction(compound, s.relaxed.cell) if corrected else 0)
-            )
-            for s in found.structures
+            Polymorph(structure, structure.relaxed.energy + correction)
+            for structure, correction in zip(found.structures, corrections, strict=True)
         ]
         self.polymorphs = sorted(polymorphs, key=lambda polymorph: polymorph.energy)
 
-    def __repr__(self) -> str:
-        return f"<Phase {self.formula}: {self.energy:.4f} eV/atom>"
+    def _headline(self) -> str:
+        return f"Phase {self.formula}: {self.energy:.4f} eV/atom"
+
+    def _main_table(self) -> pd.DataFrame:
+        rows = [(p.prototype, p.space_group.symbol, p.energy) for p in self.polymorphs]
+        return pd.DataFrame(rows, columns=["prototype", "space_group", "ev_per_atom"])
 
     @property
     def formula(self) -> str:

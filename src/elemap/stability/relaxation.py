@@ -23,13 +23,16 @@ VOLUMES = (2.5, 400.0)  # Å³ per atom.
 # A potential also has holes at milder densities, where its energy falls without end. They show in
 # forces that no sound cell has on the way, or at the end.
 ANY_FORCE, LAST_FORCE = 100.0, 2.0
+# The next step promises a fall f, but the valley bends and goes on. Over recorded relaxations, what
+# remains is seldom more than the square root of f times this, in eV per atom.
+DEPTH = 0.6
 
 Surface = Callable[[Cell], Slope]
-State = Literal["converged", "unconverged", "collapsed", "failed"]
+State = Literal["converged", "unconverged", "dropped", "collapsed", "failed"]
 
 
 class Relaxed(NamedTuple):
-    """Where a relaxation ended. Energies are in eV per atom, and infinite if it went wrong."""
+    """Where a relaxation ended. Energies are in eV per atom, and infinite if it was cut short."""
 
     cell: Cell
     energy: float
@@ -39,12 +42,11 @@ class Relaxed(NamedTuple):
 
 
 def relax(
-    cell: Cell, surface_of: Callable[[Cell, Symmetry], Surface], steps: int, ahead: bool = False
+    cell: Cell, surface_of: Callable[[Cell, Symmetry], Surface], steps: int, bar: float = np.inf
 ) -> Relaxed:
     """Return the lowest point that at most `steps` calls of the model reach.
 
-    With `ahead`, an unconverged result is the next point to try and the energy expected there,
-    from which a later relaxation goes on without repeating a call.
+    The cell is dropped once its forces and stress leave no hope of an energy below `bar`.
     """
     if collapsed(cell):
         return Relaxed(cell, np.inf, "collapsed", 0)
@@ -75,18 +77,18 @@ def relax(
             trust = min(trust, modes.size(moved)) / 3
         # If even the shortest step goes uphill, the energy is as low as its own noise lets it be.
         force, stalled = modes.largest_force(gradient), trust < 0.003
-        if force > (LAST_FORCE if stalled or (call == steps and not ahead) else ANY_FORCE):
+        if force > (LAST_FORCE if stalled or call == steps else ANY_FORCE):
             return Relaxed(cell, np.inf, "collapsed", call)
         if stalled or force < MAX_FORCE:
             return Relaxed(cell, energy / atoms, "converged", call)
         if walked > 1:
             compliance, walked = np.asarray(np.linalg.inv(modes.stiffness(cell))), 0.0
         step = -_inverse_hessian(gradient, compliance, history)
+        fall = max(-float(gradient @ step) / 2 / atoms, 0)
+        if energy / atoms - np.sqrt(DEPTH * fall) > bar:
+            return Relaxed(cell, np.inf, "dropped", call)
         share = min(1.0, trust / modes.size(step))
         trial, walked = point + share * step, walked + share * modes.size(step)
-    if ahead:
-        cell = modes.cell_at(trial)
-        energy += share * (1 - share / 2) * float(gradient @ step)
     return Relaxed(cell, energy / atoms, "unconverged", steps)
 
 

@@ -1,9 +1,13 @@
-"""Finds a compound's lowest structure, in stages that drop the poor ones early."""
+"""Finds a compound's lowest structure, in stages that drop the poor ones early.
+
+Each stage takes twice as many new starts as the one before, likeliest first. The lowest energy so
+far sets a bar, and a start is relaxed for only as long as it may still come down to that.
+"""
 
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,29 +24,20 @@ from elemap.stability.symmetry import primitive
 from elemap.stability.tasks import Runner, Task
 
 GENERATED = "generated"
-
-
-class Stage(NamedTuple):
-    """The best `share` of all starts, and at least `least`, get this many more steps."""
-
-    steps: int
-    share: float
-    least: int
+STEP_LIMIT = 150
+FIRST_STAGE = 8  # Starts, which have no bar.
 
 
 class Recipe(NamedTuple):
-    stages: tuple[Stage, ...]
-    batches: int  # Of generated cells, where there is no prototype.
-    shaken: int  # How many of the best are relaxed again without symmetry.
+    # Of the bar above the lowest energy, in eV per atom. It allows for a start that lingers near a
+    # saddle point, where small forces hide how far it will fall.
+    margin: float = 0.04
+    steps: int = STEP_LIMIT
+    batches: int = 8  # Of generated cells, where there is no prototype.
+    shaken: int = 2  # How many of the best are relaxed again without symmetry.
 
 
-STEP_LIMIT = 150
-STAGED = Recipe(
-    (Stage(1, 1, 0), Stage(4, 0.35, 40), Stage(6, 0.07, 12), Stage(STEP_LIMIT, 0, 4)),
-    batches=8,
-    shaken=2,
-)
-FULL = STAGED._replace(stages=(Stage(STEP_LIMIT, 1, 0),))
+STAGED, FULL = Recipe(), Recipe(margin=math.inf)
 # For each so many prototypes, one batch fewer is generated.
 PROTOTYPES_PER_BATCH = 40
 KEPT = 5  # Structures of each compound.
@@ -60,7 +55,6 @@ class Found:
 
     structures: list[Structure] = field(default_factory=list)
     tried: int = 0
-    calls: int = 0  # Of a model, each weighted by its cell's atoms.
     lost: Counter[str] = field(default_factory=Counter)  # Relaxations, by what went wrong.
 
     def stored(self) -> dict[str, Any]:
@@ -71,7 +65,7 @@ class Found:
     @classmethod
     def restored(cls, stored: dict[str, Any]) -> "Found":
         structures = [Structure(name, own, _restored(r)) for name, own, r in stored["structures"]]
-        return cls(structures, stored["tried"], stored["calls"], Counter(stored["lost"]))
+        return cls(structures, stored["tried"], Counter(stored["lost"]))
 
 
 class Wanted(NamedTuple):
@@ -109,10 +103,13 @@ class Search:
         for place in left:
             self.runner.keep(keys[place], found[place].stored())
         if self.model is not self.screen:
-            for each in found:
-                each.structures = [_afresh(s, s.relaxed.cell) for s in each.structures]
-                del each.structures[self.refined :]
-            self._advance(found, self.model, STEP_LIMIT, self.model.name)
+            best = [
+                [Start(s.prototype, primitive(s.relaxed.cell), s.own) for s in each.structures]
+                for each in found
+            ]
+            found = [replace(each, structures=[]) for each in found]
+            best = [starts[: self.refined] for starts in best]
+            self._add(found, best, self.model, self.recipe.steps, self.model.name)
         return found
 
     def starts(self, wanted: Sequence[Wanted]) -> list[list[Start]]:
@@ -138,49 +135,49 @@ class Search:
         return starts
 
     def _screen(self, wanted: list[Wanted], found: list[Found]) -> None:
-        for each, starts in zip(found, self.starts(wanted), strict=True):
+        left, recipe = self.starts(wanted), self.recipe
+        for each, starts in zip(found, left, strict=True):
             each.tried = len(starts)
-            each.structures = [Structure(s.prototype, s.own, _unrelaxed(s.cell)) for s in starts]
-        for number, stage in enumerate(self.recipe.stages, 1):
-            for each in found:
-                count = max(stage.least, math.ceil(stage.share * each.tried))
-                done = [s for s in each.structures[count:] if s.relaxed.state == "converged"]
-                each.structures[count:] = done
-            ahead = number < len(self.recipe.stages)
-            self._advance(found, self.screen, stage.steps, f"stage {number}", ahead)
-        # Symmetry can hold a cell on a saddle point, as it does an untilted perovskite.
-        for each in found:
-            best = each.structures[: self.recipe.shaken]
-            small = [s for s in best if len(s.relaxed.cell.numbers) <= MAX_ATOMS]
-            each.structures += [_afresh(s, _shaken(s.relaxed.cell)) for s in small]
-        self._advance(found, self.screen, STEP_LIMIT // 2, "shaking")
-        for each in found:
-            del each.structures[KEPT:]
-
-    def _advance(
-        self, found: list[Found], model: Model, steps: int, title: str, ahead: bool = False
-    ) -> None:
-        """Relax what has not converged. Then drop failures and copies, and sort by energy."""
-        moving = [
-            (each, place, structure)
+        stage = 0
+        while any(left):
+            size, stage = FIRST_STAGE * 2**stage, stage + 1
+            now, left = [starts[:size] for starts in left], [starts[size:] for starts in left]
+            self._add(found, now, self.screen, recipe.steps, f"stage {stage}", recipe.margin)
+        # Symmetry can hold a cell on a saddle point.
+        shaken = [
+            [
+                Start(s.prototype, _shaken(s.relaxed.cell), s.own)
+                for s in each.structures[: recipe.shaken]
+                if len(s.relaxed.cell.numbers) <= MAX_ATOMS
+            ]
             for each in found
-            for place, structure in enumerate(each.structures)
-            if structure.relaxed.state == "unconverged" and structure.relaxed.steps < STEP_LIMIT
         ]
+        self._add(found, shaken, self.screen, recipe.steps // 2, "shaking")
+
+    def _add(
+        self,
+        found: list[Found],
+        starts: list[list[Start]],
+        model: Model,
+        steps: int,
+        title: str,
+        margin: float = math.inf,
+    ) -> None:
+        """Relax each compound's starts, and keep the lowest of its old and new structures."""
         tasks = []
-        for _, _, structure in moving:
-            cell = structure.relaxed.cell.listed()
-            key = model.key and ["relax", model.key, steps, ahead, cell]
-            tasks.append(Task(key, _relax, (cell, model, steps, ahead)))
-        results = self.runner.run(tasks, title, here=not model.portable)
-        for (each, place, structure), stored in zip(moving, results, strict=True):
-            relaxed = _restored(stored)
-            each.structures[place] = structure._replace(relaxed=relaxed)
-            each.calls += relaxed.steps * len(relaxed.cell.numbers)
-            if not math.isfinite(relaxed.energy):
-                each.lost[relaxed.reason or relaxed.state] += 1
-        for each in found:
-            each.structures = _distinct(each.structures)
+        for each, own_starts in zip(found, starts, strict=True):
+            bar = margin + min((s.relaxed.energy for s in each.structures), default=math.inf)
+            for cell in (start.cell.listed() for start in own_starts):
+                key = model.key and ["relax", model.key, steps, bar, cell]
+                tasks.append(Task(key, _relax, (cell, model, steps, bar)))
+        results = map(_restored, self.runner.run(tasks, title, here=not model.portable))
+        for each, own_starts in zip(found, starts, strict=True):
+            for start, relaxed in zip(own_starts, results, strict=False):
+                if math.isfinite(relaxed.energy):
+                    each.structures.append(Structure(start.prototype, start.own, relaxed))
+                elif relaxed.state != "dropped":
+                    each.lost[relaxed.reason or relaxed.state] += 1
+            each.structures = _distinct(each.structures)[:KEPT]
 
 
 def _distinct(structures: list[Structure]) -> list[Structure]:
@@ -188,36 +185,28 @@ def _distinct(structures: list[Structure]) -> list[Structure]:
     kept: list[tuple[float, float, Structure]] = []
     for structure in structures:
         energy, volume = structure.relaxed.energy, structure.relaxed.cell.volume
-        if math.isfinite(energy) and not any(
+        if not any(
             abs(energy - other) < 3e-4 and abs(volume / size - 1) < 0.01 for other, size, _ in kept
         ):
             kept.append((energy, volume, structure))
     return [structure for *_, structure in sorted(kept, key=lambda row: row[0])]
 
 
-def _unrelaxed(cell: Cell) -> Relaxed:
-    return Relaxed(cell, np.inf, "unconverged", 0)
-
-
-def _afresh(structure: Structure, cell: Cell) -> Structure:
-    return structure._replace(relaxed=_unrelaxed(primitive(cell)))
-
-
 def _shaken(cell: Cell) -> Cell:
     chance = np.random.default_rng(0)
     lattice = cell.lattice @ (np.eye(3) + chance.normal(0, 0.015, (3, 3)))
     moves = chance.normal(0, 0.08, cell.positions.shape) @ np.linalg.inv(lattice)
-    return Cell(lattice, cell.positions + moves, cell.numbers)
+    return primitive(Cell(lattice, cell.positions + moves, cell.numbers))
 
 
 def _generate(compound: Compound, groups: tuple[int, ...], seed: int) -> list[Any]:
     return [cell.listed() for cell in generate(compound, groups, seed)]
 
 
-def _relax(listed: list[Any], model: Model, steps: int, ahead: bool) -> dict[str, Any]:
+def _relax(listed: list[Any], model: Model, steps: int, bar: float) -> dict[str, Any]:
     cell = Cell.of(*listed)
     try:
-        return _stored(relax(cell, model.surface_of, steps, ahead))
+        return _stored(relax(cell, model.surface_of, steps, bar))
     except Exception as error:  # A calculator may raise anything, and one cell must not end a run.
         reason = " ".join(f"{type(error).__name__}: {error}".split())[:200]
         return _stored(Relaxed(cell, np.inf, "failed", 0, reason=reason))

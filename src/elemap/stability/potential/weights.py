@@ -13,7 +13,12 @@ from elemap.stability.potential.lanes import WIDTH
 
 LAYERS = 5
 CUTOFF = 5.0
-CHANNELS = (128, 64, 32, 32)  # Of each degree, between layers. The first and last have only scalars.
+CHANNELS = (
+    128,
+    64,
+    32,
+    32,
+)  # Of each degree. Only scalars enter and leave the network.
 GAIN = 1.6791768  # What e3nn multiplies SiLU by, for a mean square of 1.
 # The radial networks are tabulated at these distances, in Å.
 FIRST_KNOT, KNOT_STEP, KNOTS = 0.05, 0.04, 132
