@@ -38,8 +38,8 @@ def map(view: View | Map, **options: Any) -> Canvas:
     view = view.view(**options) if isinstance(view, Map) else view
     width, height = np.ptp(view.points, axis=0)
     shape = height / width if width and len(view.axes) == 2 else 0
-    least = 5.4 if len(view.points) <= MAX_LABELS and len(view.axes) == 2 else 4.2  # For labels.
-    figure = Canvas(7.2, float(np.clip(1 + 6 * shape, least, 6.6)))
+    for_labels = 2 if len(view.points) <= MAX_LABELS else 0
+    figure = Canvas(7.2, float(np.clip(1 + 6 * shape + for_labels, 4.2, 6.6)))
     axes = figure.add_plain_axes()
     coloring = view.coloring(view.color)
     colors = _colors(view, coloring)
