@@ -122,3 +122,10 @@ def test_the_matrix_is_the_same_on_any_number_of_cores(awkward, monkeypatch):
         monkeypatch.setenv("ELEMAP_THREADS", threads)
         matrices.append(em.cdist(batch, batch))
     np.testing.assert_array_equal(*matrices)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_dopant_below_rounding_error_changes_nothing(dtype):
+    hosts = [{"Na": 1, "Cl": amount} for amount in range(1, 41)]
+    doped = [{"Mg": 1e-30, "Fe": 1e-30, "Si": 1e-30} | host for host in hosts]
+    assert np.allclose(em.cdist(doped, doped, dtype=dtype), em.cdist(hosts, hosts), atol=1e-4)

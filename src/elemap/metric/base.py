@@ -61,6 +61,13 @@ class Window(NamedTuple):
     origins: NDArray[np.int64]
     first_columns: NDArray[np.int64]
 
+    def part(self, start: int, stop: int) -> "Window":
+        """Return the window of some of these rows."""
+        rows = slice(start, stop)
+        return Window(
+            self.cells, self.first_row + start, self.origins[rows], self.first_columns[rows]
+        )
+
 
 class Metric(ABC):
     """A distance between compositions, defined by a table with a row for each atomic number.

@@ -93,16 +93,11 @@ class Matrix:
 
     def fill(self, window: Window) -> None:
         """Fill `window` on all cores."""
-        cells, first_row, origins, first_columns = window
-        tasks = max(1, len(origins) // (self._rows_a_task * thread_count())) * thread_count()
-        shared = -(-len(origins) // tasks)  # Equal tasks, as many for each core.
-        map_spans(
-            lambda start, stop: self._fill(
-                Window(cells, first_row + start, origins[start:stop], first_columns[start:stop])
-            ),
-            len(origins),
-            max(1, shared, CELLS_A_TASK // max(1024, self.shape[1])),
-        )
+        count, threads = len(window.origins), thread_count()
+        tasks = max(1, count // (self._rows_a_task * threads)) * threads
+        shared = -(-count // tasks)  # Equal tasks, as many for each core.
+        size = max(1, shared, CELLS_A_TASK // max(1024, self.shape[1]))
+        map_spans(lambda start, stop: self._fill(window.part(start, stop)), count, size)
 
     def block(self, start: int, stop: int) -> NDArray[Any]:
         """Return the rows from `start` to `stop`."""

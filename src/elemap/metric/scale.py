@@ -20,7 +20,7 @@ class Scale(Metric):
     """Moving an atom costs the gap between two elements' positions, `table[atomic number]`."""
 
     sketch_norm = 1
-    rows_a_task = 512
+    rows_a_task = 768
 
     @cached_property
     def diameter(self) -> float:

@@ -1,8 +1,9 @@
 """The distance matrix on a one-dimensional scale, in time that is linear in a row's elements.
 
 With cumulative fractions A(x) of a column and B(x) of a row, the distance is
-2 ∫ max(0, B - A) - ∫ (B - A). Between two of the row's elements, at q and r, B is a constant d,
-and is above A up to the point x where A reaches d. With I the integral of A, that *step* adds
+2 ∫ max(0, B - A) - ∫ (B - A). Between two of the row's elements, at q and r, B is a constant
+*height* d, and is above A up to the point x where A reaches d. With I the integral of A, that
+*step* adds
 
     d (clamp(x, q, r) - q) - (clamp(I(x), I(q), I(r)) - I(q)).
 
@@ -18,211 +19,204 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elemap.chemistry.compositions import Compositions
-from elemap.chemistry.identity import Keys, composition_keys
+from elemap.chemistry.identity import Keys, composition_keys, locate
 from elemap.metric.base import Floats, Rows, Window
 from elemap.runtime.jit import inner_kernel, kernel
+from elemap.runtime.prefetch import prefetch
 from elemap.runtime.threads import spans
 
 Ints = NDArray[np.int64]
+Kinds = NDArray[np.int32]
+
 # The columns of a tile and the rows of a block, whose sums and tables stay in the second cache.
 WIDTH, HEIGHT = 384, 96
+AHEAD = 2  # How many steps before a row's last one its output is fetched.
 
 
 class Steps(NamedTuple):
-    """The steps of a batch, in rising order of `heights` within each tile or block.
+    """The step up to each element of some rows, by rising height within each tile or block.
 
-    A step leads up to item `items[s]` of the batch, in row `rows[s]`. Row `r` has
-    `offsets[r] - r` steps before it. `areas` is I at the item's position.
+    A *level* is a place among the scale's distinct positions. A row's first step has height 0.
     """
 
-    heights: Floats
-    areas: Floats
-    items: Ints
+    offsets: Ints
+    means: Floats  # The mean position of each row.
     rows: Ints
+    ranks: NDArray[np.uint8]  # How many steps of the row come before it.
+    lasts: NDArray[np.bool_]
+    lows: NDArray[np.uint8]
+    highs: NDArray[np.uint8]
+    heights: Floats
+    masses: Floats
+    areas: Floats  # I at the step's end.
 
 
-class Levels(NamedTuple):
-    """Each element's position, the distinct positions in order, and its place among those."""
+class Tables(NamedTuple):
+    """Rows as long as a tile."""
 
-    positions: Floats
-    levels: Floats
-    level_of: Ints
-
-
-def _sorted_steps(rows: Rows, positions: Floats, first: int, count: int, group: int) -> Steps:
-    """Return the steps of `count` rows from `first` on, sorted within each `group` of rows."""
-    steps = Steps(*_steps(rows, positions, first, count))
-    order = np.empty(len(steps.rows), np.int64)
-    before = rows.offsets[first : first + count + 1] - rows.offsets[first] - np.arange(count + 1)
-    for start, stop in before[np.array(spans(count, group), np.int64).reshape(-1, 2)].tolist():
-        order[start:stop] = steps.heights[start:stop].argsort() + start
-    return Steps._make(field[order] for field in steps)
-
-
-@kernel
-def _steps(
-    rows: Rows, positions: Floats, first: int, count: int
-) -> tuple[Floats, Floats, Ints, Ints]:
-    total = rows.offsets[first + count] - rows.offsets[first] - count
-    heights, areas = np.empty(total), np.empty(total)
-    items, owners = np.empty(total, np.int64), np.empty(total, np.int64)
-    step = 0
-    for row in range(first, first + count):
-        height = area = 0.0
-        for item in range(rows.offsets[row] + 1, rows.offsets[row + 1]):
-            height += rows.fractions[item - 1]
-            area += height * (positions[rows.elements[item]] - positions[rows.elements[item - 1]])
-            heights[step], areas[step], items[step], owners[step] = height, area, item, row - first
-            step += 1
-    return heights, areas, items, owners
+    integrals: NDArray[Any]  # I at each level, and then half of each column's mean position.
+    sums: NDArray[Any]  # Of each row of a block, so far.
+    crossings: NDArray[Any]  # x, and I(x).
+    masses: Floats  # Room to work in, which is left as zeros.
 
 
 def scale_filler(
     a: Rows, b: Rows, positions: Floats, steps: float, dtype: np.dtype[Any]
 ) -> Callable[[Window], None]:
     """Return a function that fills a window with the distances of `a` to `b`."""
-    levels = np.unique(positions[~np.isnan(positions)])
-    scale = Levels(positions, levels, levels.searchsorted(positions))
-    b_steps = _sorted_steps(b, positions, 0, len(b.offsets) - 1, WIDTH)
+    places = np.unique(positions[~np.isnan(positions)])
+    level_of = places.searchsorted(positions).astype(np.uint8)
+
+    def sorted_steps(batch: Rows, first: int, count: int, group: int) -> Steps:
+        found = Steps(*_steps(batch, first, count, positions, level_of))
+        order = np.empty(len(found.rows), np.int64)
+        for start, stop in found.offsets[np.array(spans(count, group))].tolist():
+            order[start:stop] = found.heights[start:stop].argsort() + start
+        return Steps(*found[:2], *(field[order] for field in found[2:]))
+
+    columns = sorted_steps(b, 0, len(b.offsets) - 1, WIDTH)
     # Float32 is too coarse to round equal compositions to 0, so there they are told by their keys.
-    keys = None if dtype == np.float64 else (_keys(a), _keys(b))
+    kinds = None if dtype == np.float64 else _kinds(a, b)
 
     def fill(window: Window) -> None:
-        a_steps = _sorted_steps(a, positions, window.first_row, len(window.origins), HEIGHT)
-        _fill(window, a, a_steps, b, b_steps, scale, steps, keys)
+        rows = sorted_steps(a, window.first_row, len(window.origins), HEIGHT)
+        depth = len(places)
+        tables = Tables(*map(_zeros, (depth + 1, HEIGHT, 2, depth + 2), (*[dtype] * 3, np.float64)))
+        _fill(window, rows, columns, places, tables, steps, kinds)
 
     return fill
+
+
+def _kinds(a: Rows, b: Rows) -> tuple[Kinds, Kinds]:
+    """Number the rows and columns, alike only where their compositions are."""
+    ours = _keys(a)
+    theirs = ours if b is a else _keys(b)
+    fewer = min(ours, theirs, key=len)
+    rows = locate(ours, fewer).astype(np.int32)
+    # Only the longer side can have any that were not found.
+    return rows, rows if b is a else locate(theirs, fewer).astype(np.int32)
 
 
 def _keys(rows: Rows) -> Keys:
     return composition_keys(Compositions.from_arrays(*rows))
 
 
-@kernel
-def _aligned_zeros(height: int, like: NDArray[Any]) -> NDArray[Any]:
+def _zeros(depth: int, dtype: Any) -> NDArray[Any]:
     """Return rows of a tile that start on a cache line, so that no vector straddles two."""
-    spare = np.zeros(height * WIDTH + 16, like.dtype)
-    skip = (64 - np.int64(spare.ctypes.data) % 64) // like.itemsize
-    return spare[skip : skip + height * WIDTH].reshape(height, WIDTH)
+    spare = np.zeros((depth + 1) * WIDTH, dtype)
+    return spare[-spare.ctypes.data % 64 // spare.itemsize :][: depth * WIDTH].reshape(depth, WIDTH)
+
+
+@kernel
+def _steps(
+    batch: Rows, first: int, count: int, positions: Floats, level_of: NDArray[np.uint8]
+) -> tuple[Any, ...]:
+    total = batch.offsets[first + count] - batch.offsets[first]
+    offsets, means = np.empty(count + 1, np.int64), np.empty(count)
+    rows, ranks, lasts = (
+        np.empty(total, np.int64),
+        np.empty(total, np.uint8),
+        np.empty(total, np.bool_),
+    )
+    lows, highs = np.empty(total, np.uint8), np.empty(total, np.uint8)
+    heights, masses, areas = np.empty(total), np.empty(total), np.empty(total)
+    offsets[0] = step = 0
+    for row in range(count):
+        start, stop = batch.offsets[first + row], batch.offsets[first + row + 1]
+        height = moment = 0.0
+        for item in range(start, stop):
+            element, mass = batch.elements[item], batch.fractions[item]
+            rows[step], ranks[step], lasts[step] = row, item - start, item == stop - 1
+            lows[step] = level_of[batch.elements[max(start, item - 1)]]
+            highs[step], heights[step], masses[step] = level_of[element], height, mass
+            areas[step] = height * positions[element] - moment
+            # However small a dopant is, the height must rise, or sorting could swap two steps.
+            height += max(mass, 2.3e-16)
+            moment, step = moment + mass * positions[element], step + 1
+        offsets[row + 1], means[row] = step, moment
+    return offsets, means, rows, ranks, lasts, lows, highs, heights, masses, areas
 
 
 @inner_kernel
-def _tabulate(
-    b: Rows,
-    start: int,
-    stop: int,
-    scale: Levels,
-    integrals: NDArray[Any],
-    masses: Floats,
-    moments: Floats,
-) -> None:
-    """Write I at each level for a tile of columns, and their mean position in the last row.
-
-    `masses` and `moments` are room to work in, which is left as zeros.
-    """
-    width, spare = np.uint64(stop - start), len(scale.levels)
-    for column in range(start, stop):
-        for item in range(b.offsets[column], b.offsets[column + 1]):
-            level, mass = scale.level_of[b.elements[item]], b.fractions[item]
-            masses[level, column - start] += mass
-            moments[level, column - start] += mass * scale.positions[b.elements[item]]
-    # I(x) is x times the mass up to x, less that mass's moment. The whole moment is the mean.
-    for level in range(spare):
-        position = scale.levels[level]
-        for k in range(width):
-            mass, moment = (
-                masses[spare, k] + masses[level, k],
-                moments[spare, k] + moments[level, k],
-            )
-            integrals[level, k] = mass * position - moment
-            masses[spare, k], moments[spare, k] = mass, moment
-            masses[level, k] = moments[level, k] = 0.0
-    for k in range(width):
-        integrals[spare, k] = moments[spare, k]
-        masses[spare, k] = moments[spare, k] = 0.0
+def _tabulate(b: Steps, start: int, stop: int, places: Floats, tables: Tables) -> None:
+    integrals, masses, depth = tables.integrals, tables.masses, len(places)
+    for step in range(b.offsets[start], b.offsets[stop]):
+        masses[b.highs[step], b.rows[step] - start] += b.masses[step]
+    # I(x) is x times the mass below x, less that mass's moment. The whole moment is the mean.
+    for level in range(depth):
+        place = places[level]
+        for k in range(WIDTH):
+            here, mass, moment = masses[level, k], masses[depth, k], masses[depth + 1, k]
+            integrals[level, k], masses[level, k] = mass * place - moment, 0.0
+            masses[depth, k], masses[depth + 1, k] = mass + here, moment + here * place
+    for k in range(WIDTH):
+        integrals[depth, k] = masses[depth + 1, k] / 2
+        masses[depth, k] = masses[depth + 1, k] = 0.0
 
 
-@kernel
-def _row_terms(a: Rows, first: int, count: int, positions: Floats) -> Floats:
-    """Return what depends on a row alone: its mean position, less twice its last one."""
-    terms = np.zeros(count)
-    for r in range(count):
-        start, stop = a.offsets[first + r], a.offsets[first + r + 1]
-        for item in range(start, stop):
-            terms[r] += a.fractions[item] * positions[a.elements[item]]
-        terms[r] -= 2 * positions[a.elements[stop - 1]]
-    return terms
+@inner_kernel
+def _step(tables: Tables, k: int, low: int, high: int, q: float, r: float, d: float) -> Any:
+    below, above = tables.integrals[low, k], tables.integrals[high, k]
+    x, area = tables.crossings[0, k], tables.crossings[1, k]
+    return d * (min(max(x, q), r) - q) - (min(max(area, below), above) - below)
 
 
 # Sums keep their order, so that a pair's distance does not depend on where it stands.
 @partial(kernel, fastmath={"nnan", "nsz", "contract"})
 def _fill(
     window: Window,
-    a: Rows,
-    a_steps: Steps,
-    b: Rows,
-    b_steps: Steps,
-    scale: Levels,
+    a: Steps,
+    b: Steps,
+    places: Floats,
+    tables: Tables,
     steps: float,
-    keys: tuple[Keys, Keys] | None,
+    kinds: tuple[Kinds, Kinds] | None,
 ) -> None:
-    positions, levels, level_of = scale
-    count, columns, first = len(window.origins), len(b.offsets) - 1, window.first_row
-    cells, real, depth = window.cells, window.cells.dtype.type, len(levels) + 1
-    masses, moments = _aligned_zeros(depth, positions), _aligned_zeros(depth, positions)
-    integrals, crossing = _aligned_zeros(depth, cells), _aligned_zeros(3, cells)
-    sums = _aligned_zeros(min(HEIGHT, count), cells)
-    starts, xs, areas, means = crossing[0], crossing[1], crossing[2], integrals[len(levels)]
-    terms = _row_terms(a, first, count, positions)
-    steps_before = a.offsets[first : first + count + 1] - a.offsets[first] - np.arange(count + 1)
-
+    cells, count, columns = window.cells, len(window.origins), len(b.means)
+    integrals, sums, crossings, _ = tables
+    real, halves = cells.dtype.type, np.uint64(len(places))
     for start in range(window.first_columns[0] // WIDTH * WIDTH, columns, WIDTH):
         stop = min(start + WIDTH, columns)
         width = np.uint64(stop - start)  # Signed indices would not vectorise.
-        _tabulate(b, start, stop, scale, integrals, masses, moments)
-        for column in range(start, stop):
-            starts[column - start] = positions[b.elements[b.offsets[column]]]
+        _tabulate(b, start, stop, places, tables)
         for top in range(0, count, HEIGHT):
             if window.first_columns[top] >= stop:
                 break
-            bottom = min(top + HEIGHT, count)
-            for k in range(width):
-                xs[k], areas[k] = starts[k], 0.0
-            passed, last = b.offsets[start] - start, b.offsets[stop] - stop
-            for s in range(steps_before[top], steps_before[bottom]):
-                d, row = a_steps.heights[s], np.uint64(a_steps.rows[s] - top)
-                while passed < last and b_steps.heights[passed] < d:
-                    lane = b_steps.rows[passed] - start
-                    # Two steps of one column may tie in height, and so come in either order.
-                    xs[lane] = max(xs[lane], positions[b.elements[b_steps.items[passed]]])
-                    areas[lane] = max(areas[lane], b_steps.areas[passed])
-                    passed += 1
-                low = np.uint64(level_of[a.elements[a_steps.items[s] - 1]])
-                high = np.uint64(level_of[a.elements[a_steps.items[s]]])
-                left, right, height = real(levels[low]), real(levels[high]), real(d)
-                for k in range(width):
-                    below = integrals[low, k]
-                    area = min(max(areas[k], below), integrals[high, k])
-                    sums[row, k] += height * (min(max(xs[k], left), right) - left) - (area - below)
-            for r in range(top, bottom):
-                # Past the row's last element d is 1, and that step is I there, plus the means.
-                final = np.uint64(level_of[a.elements[a.offsets[first + r + 1] - 1]])
-                skipped = np.uint64(min(max(start, window.first_columns[r]), stop) - start)
-                row, cell, term = (
-                    np.uint64(r - top),
-                    np.uint64(window.origins[r] + start),
-                    real(terms[r]),
-                )
-                key = np.uint64(0) if keys is None else keys[0][first + r]
-                for k in range(skipped):
-                    sums[row, k] = 0.0
-                for k in range(skipped, width):
-                    distance = abs(
-                        real(2) * (sums[row, k] + integrals[final, k]) + (means[k] + term)
+            passed, last = b.offsets[start], b.offsets[stop]
+            for s in range(a.offsets[top], a.offsets[min(top + HEIGHT, count)]):
+                row, rank, closes = a.rows[s], a.ranks[s], a.lasts[s]
+                if not (rank or closes):
+                    continue
+                while passed < last and b.heights[passed] <= a.heights[s]:
+                    lane = b.rows[passed] - start
+                    crossings[0, lane], crossings[1, lane] = (
+                        places[b.highs[passed]],
+                        b.areas[passed],
                     )
-                    if keys is None:
-                        cells[cell + k] = np.rint(distance * steps) / steps
+                    passed += 1
+                if s + AHEAD < len(a.rows) and a.lasts[s + AHEAD]:
+                    coming = window.origins[a.rows[s + AHEAD]]
+                    for column in range(start, stop, 64 // cells.itemsize):
+                        prefetch(cells, coming + column)
+                own, low, high = np.uint64(row - top), a.lows[s], a.highs[s]
+                q, r, d = real(places[low]), real(places[high]), real(a.heights[s])
+                if rank > 1 and not closes:
+                    for k in range(width):
+                        sums[own, k] += _step(tables, k, low, high, q, r, d)
+                    continue
+                if not closes:
+                    for k in range(width):
+                        sums[own, k] = integrals[halves, k] + _step(tables, k, low, high, q, r, d)
+                    continue
+                # Past the row's last element d is 1, and that step is I there, plus `term`.
+                term, cell = real(a.means[row] - 2 * places[high]), window.origins[row] + start
+                so_far = sums[own] if rank > 1 else integrals[halves]
+                kind = np.int32(0) if kinds is None else kinds[0][window.first_row + row]
+                for k in range(np.uint64(max(0, window.first_columns[row] - start)), width):
+                    total = so_far[k] + _step(tables, k, low, high, q, r, d)
+                    distance = abs(real(2) * (total + integrals[high, k]) + term)
+                    if kinds is None:
+                        cells[np.uint64(cell) + k] = np.rint(distance * steps) / steps
                     else:
-                        equal = keys[1][np.uint64(start) + k] == key
-                        cells[cell + k] = real(0) if equal else distance
-                    sums[row, k] = 0.0
+                        equal = kinds[1][np.uint64(start) + k] == kind
+                        cells[np.uint64(cell) + k] = real(0) if equal else distance
