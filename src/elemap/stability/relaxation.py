@@ -23,8 +23,8 @@ VOLUMES = (2.5, 400.0)  # Å³ per atom.
 # A potential also has holes at milder densities, where its energy falls without end. They show in
 # forces that no sound cell has on the way, or at the end.
 ANY_FORCE, LAST_FORCE = 100.0, 2.0
-# The next step promises a fall f, but the valley bends and goes on. Over recorded relaxations, what
-# remains is seldom more than the square root of f times this, in eV per atom.
+# The next step promises a fall f, but the valley bends and goes on. A cell is taken to fall by at
+# most the square root of f times this, in eV per atom: a bound in proportion to its forces.
 DEPTH = 0.6
 
 Surface = Callable[[Cell], Slope]

@@ -25,7 +25,7 @@ from elemap.stability.tasks import Runner, Task
 
 GENERATED = "generated"
 STEP_LIMIT = 150
-FIRST_STAGE = 8  # Starts, which have no bar.
+FIRST_STAGE = 4  # Starts, which have no bar.
 
 
 class Recipe(NamedTuple):

@@ -48,11 +48,12 @@ class Library:
     def own(self, compound: Compound) -> list[Prototype]:
         """Return the structures of this very compound."""
         wanted = dict(zip(compound.numbers, compound.amounts, strict=True))
-        return _described(
+        entries = (
             entry
             for entry in self._entries[_stoichiometry(compound.amounts)]
             if wanted == {z: n // math.gcd(*entry.counts.values()) for z, n in entry.counts.items()}
         )
+        return _described(entries, MAX_OWN_ATOMS)
 
     def substituted(self, compound: Compound, groups: Container[int] = range(231)) -> list[Start]:
         """Return each type of other compounds, from the member whose ions are most like these."""
@@ -60,8 +61,8 @@ class Library:
         if key not in self._prototypes:
             self._prototypes[key] = [
                 prototype
-                for prototype in _described(self._entries[key])
-                if len(prototype.cell.numbers) <= MAX_ATOMS and not collapsed(prototype.cell)
+                for prototype in _described(self._entries[key], MAX_ATOMS)
+                if not collapsed(prototype.cell)
             ]
         options = [
             (_unlikeness(compound, prototype.compound, order), order, prototype)
@@ -88,13 +89,13 @@ def _stoichiometry(amounts: Iterable[int]) -> tuple[int, ...]:
     return tuple(amount // math.gcd(*ordered) for amount in ordered)
 
 
-def _described(given: Iterable[Entry]) -> list[Prototype]:
+def _described(given: Iterable[Entry], most_atoms: int) -> list[Prototype]:
     entries = list(given)
     compounds = compounds_in({SYMBOLS[z]: n for z, n in e.counts.items()} for e in entries)
     prototypes = []
     for entry, compound in zip(entries, compounds, strict=True):
         cell = primitive(entry.build())
-        if len(cell.numbers) > MAX_OWN_ATOMS:
+        if len(cell.numbers) > most_atoms:
             continue
         group = space_group(cell)
         bonds, _ = _bonds(cell, compound)
