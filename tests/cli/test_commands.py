@@ -164,3 +164,10 @@ def test_bad_input_gets_one_line_and_loses_nothing(run, line, cause):
     assert cause in result.stderr
     assert len(result.stderr.splitlines()) == 1
     assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("a.csv", SAMPLES)]
+
+
+def test_a_row_with_no_match_shows_people_the_closest_compound(run, tmp_path):
+    (tmp_path / "known.csv").write_text("formula\nKCl\n")
+    shown = run("match", "-", "--db", "known.csv", "--max-distance", 0.1, input="NaCl\nKCl\n")
+    assert shown.stdout.splitlines()[1].endswith("closest: KCl, at 0.5")
+    assert "closest" not in shown.stdout.splitlines()[2]

@@ -166,3 +166,11 @@ def test_editing_a_table_leaves_the_database_as_it_was():
 def test_a_search_that_could_find_nothing_says_why(options, message):
     with pytest.raises(em.InputError, match=message):
         em.Database.from_table(["NaCl", "KCl"]).search("RbI", **options)
+
+
+def test_the_fingerprint_tells_ids_apart():
+    tables = [
+        pd.DataFrame({"formula": ["NaCl", "KCl"], "id": ids}) for ids in (["a", "b"], ["a", "c"])
+    ]
+    first, same, other = (em.Database.from_table(t).fingerprint for t in (tables[0], *tables))
+    assert first == same != other

@@ -70,3 +70,9 @@ def test_one_compound_or_no_rows_still_match():
     database = em.Database.from_table(["NaCl"])
     assert database.match(["NaCl"])[["runner_up", "runner_up_distance"]].isna().all(axis=None)
     assert list(database.match([]).columns) == ["formula", *OURS]
+
+
+def test_a_computed_match_says_under_which_formula_it_was_reported():
+    found = em.Database.bundled().match(["Li10GeP2S12", "Li6PS5Cl", "NaCl"])
+    assert found["match_status"].tolist() == ["computed", "computed", "experimental"]
+    assert found["match_note"].fillna("").tolist() == ["reported as Li19.984Ge2P4S24", "", ""]

@@ -32,7 +32,7 @@ bundled_option = click.option(
 STATUS = click.Choice(["experimental", "computed"])
 
 
-@click.group()
+@click.group(short_help="Build, download or describe a database of known compounds.")
 def db() -> None:
     """Build, download or describe a database of known compounds, for --db.
 
@@ -43,7 +43,7 @@ def db() -> None:
     """
 
 
-@db.command()
+@db.command(short_help="Make one database of tables, CIFs and other databases.")
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @destination_option
 @bundled_option
@@ -68,7 +68,7 @@ def build(sources: tuple[str, ...], output: Path, reading: dict[str, Any], **opt
     _save(database, output)
 
 
-@db.command()
+@db.command(short_help="Download a database from COD, MP, OQMD or an OPTIMADE URL.")
 @click.argument("provider")
 @destination_option
 @bundled_option
@@ -99,7 +99,7 @@ def fetch(
     clear_fetch(provider, folder=folder, **request)
 
 
-@db.command()
+@db.command(short_help="Count a database's entries by source and status.")
 @click.argument("path", required=False)
 @output_options()
 def info(path: str | None, output: Output) -> None:

@@ -39,6 +39,13 @@ class Output:
             notes.info("Wrote %s.", self.path)
 
 
+format_option = click.option(
+    "--format",
+    type=click.Choice(["table", "csv", "json"]),
+    help="How to print the result.  [default: table]",
+)
+
+
 def output_options(*other_suffixes: str) -> Decorator:
     """Add `--format` and `-o` as `output`. The command itself writes files of `other_suffixes`."""
 
@@ -58,11 +65,7 @@ def output_options(*other_suffixes: str) -> Decorator:
     return gathered(
         "output",
         gather,
-        click.option(
-            "--format",
-            type=click.Choice(["table", "csv", "json"]),
-            help="How to print the result.  [default: table]",
-        ),
+        format_option,
         click.option(
             "-o",
             "--output",

@@ -28,6 +28,7 @@ from elemap.metric.base import Neighbors
 from elemap.metric.catalog import DEFAULT_METRIC, MetricLike, as_metric
 from elemap.runtime.errors import InputError
 from elemap.runtime.folders import DATA
+from elemap.runtime.notebook import Shown
 
 if TYPE_CHECKING:
     from elemap.database.neighborhood import Neighborhood
@@ -50,7 +51,7 @@ SEARCH_COLUMNS = [
 ]
 
 
-class Database:
+class Database(Shown):
     """Known compounds. An *entry* is one report; a *compound* is all entries of one composition.
 
     A *row* is a compound's place in `compounds` and `compositions`. Those with an experimental
@@ -136,8 +137,11 @@ class Database:
     def __len__(self) -> int:
         return len(self._offsets) - 1
 
-    def __repr__(self) -> str:
-        return f"<Database of {len(self):,} compounds: {self.name}>"
+    def _headline(self) -> str:
+        return f"Database of {len(self):,} compounds: {self.name}"
+
+    def _main_table(self) -> pd.DataFrame:
+        return self.summary()
 
     # Both hand out copies: every caller shares the bundled database, and some edit their tables.
     @property
@@ -213,10 +217,13 @@ class Database:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A digest of the compounds and their flags, which names results cached from them."""
+        """A digest of the compounds, their flags and ids, which names results cached from them."""
+        ids = self._table["id"].take(self._offsets[:-1]).fill_null("").combine_chunks()
+        joined = pc.binary_join(pa.ListArray.from_arrays([0, len(ids)], ids), "\n")[0].as_buffer()
         flags = [self._leading(self._table[name]) for name in ("ordered", "lost_hydrogen")]
         parts = (self.compositions.amounts, self._keys, *flags, np.int64(self.experimental_count))
-        return hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()[:24]
+        digest = hashlib.sha256(b"".join([joined, *(part.tobytes() for part in parts)]))
+        return digest.hexdigest()[:24]
 
     def passes(
         self,

@@ -1,6 +1,6 @@
 """Joins a table of compositions to the closest compounds of a database."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -44,13 +44,9 @@ def match(
     if not max_distance >= 0:
         raise InputError(f"the largest distance must be 0 or more, not {max_distance}.")
     chosen, carried = as_metric(metric), _carried(database, carry)
-    found = read_formula_table(table, **reading)
+    found = read_formula_table(table, **reading).limited_to(chosen.supports, chosen.lacks)
     places, batch = np.flatnonzero(found.reading.readable), found.reading.compositions
     faults = {row: str(error) for row, error in found.reading.errors.items()}
-    if not (supported := chosen.supports(batch)).all():
-        lacking = zip(places[~supported].tolist(), batch[~supported], strict=True)
-        faults |= {row: str(chosen.lacks(composition)) for row, composition in lacking}
-        places, batch = places[supported], batch[supported]
 
     count = len(found.frame)
     rows, distances = np.full((count, 2), -1), np.full((count, 2), np.nan)
@@ -62,6 +58,9 @@ def match(
     remarks = np.full(count, None, object)
     for row, remark in (found.reading.notes | faults).items():
         remarks[row] = remark
+    computed = (kinds == KINDS.index("exact")) & (rows[:, 0] >= database.experimental_count)
+    for row, formula in _reported_forms(database, np.flatnonzero(computed), rows[:, 0]):
+        remarks[row] = "; ".join(filter(None, [remarks[row], f"reported as {formula}"]))
 
     best = database.compounds_at(rows[:, 0], ["formula", "status", "id", *carried])
     ours = {
@@ -97,6 +96,18 @@ def _carried(database: "Database", carry: str | Sequence[str]) -> list[str]:
                 f"{database.name} has no column {name!r}. It has {', '.join(database.columns)}."
             )
     return [name for name in dict.fromkeys(names) if name not in ("formula", "status", "id")]
+
+
+def _reported_forms(database: "Database", places: Ints, rows: Ints) -> Iterable[tuple[int, str]]:
+    """Give those of `places` whose compounds have an experimental refined form, and its formula."""
+    if not len(places):
+        return []
+    systems, known = system_keys(database.compositions), database.experimental_count
+    places = places[np.isin(systems[rows[places]], systems[:known])]  # May spare loading a kernel.
+    forms = database.locate_refined(database.compositions[rows[places]]) if len(places) else places
+    reported = (forms >= 0) & (forms < known)
+    formulas = database.compounds_at(forms[reported], ["formula"])["formula"]
+    return zip(places[reported].tolist(), formulas, strict=True)
 
 
 def _pair_up(

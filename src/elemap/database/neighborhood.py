@@ -13,6 +13,7 @@ from elemap.metric.base import Floats, Metric
 from elemap.metric.classical import classical_scaling
 from elemap.metric.matrix import cdist
 from elemap.runtime.errors import InputError
+from elemap.runtime.notebook import Shown
 
 if TYPE_CHECKING:
     from elemap.database.database import Database
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
 MOST_NEIGHBORS = 40
 
 
-@dataclass(frozen=True, eq=False)
-class Neighborhood:
+@dataclass(frozen=True, eq=False, repr=False)
+class Neighborhood(Shown):
     """A query at the origin, and its `neighbors`: `formula`, `status`, `distance`, `x` and `y`.
 
     Each lies at its exact distance from the query. Distances between neighbours are approximate.
@@ -30,6 +31,12 @@ class Neighborhood:
     query: str
     metric: str
     neighbors: pd.DataFrame
+
+    def _headline(self) -> str:
+        return f"Neighborhood of {self.query}: {len(self.neighbors)} compounds by {self.metric}"
+
+    def _main_table(self) -> pd.DataFrame:
+        return self.neighbors
 
 
 def neighborhood(

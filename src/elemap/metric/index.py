@@ -57,6 +57,9 @@ class Index:
     def __len__(self) -> int:
         return len(self.compositions)
 
+    def __repr__(self) -> str:
+        return f"<Index of {len(self):,} compositions by {self.metric.name}>"
+
     def query(
         self, queries: CompositionsLike, k: int = 5, among: NDArray[np.bool_] | None = None
     ) -> Neighbors:

@@ -7,6 +7,7 @@ from elemap.chemistry.coercion import as_composition
 from elemap.chemistry.composition import Composition
 from elemap.metric.base import Move
 from elemap.metric.catalog import DEFAULT_METRIC, MetricLike, as_metric
+from elemap.runtime.notebook import Shown
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,8 +16,8 @@ if TYPE_CHECKING:
 ROUNDING = 1e-15
 
 
-@dataclass(frozen=True)
-class TransportPlan:
+@dataclass(frozen=True, repr=False)
+class TransportPlan(Shown):
     """The cheapest way to turn `source` into `target`. Amounts times costs sum to `distance`."""
 
     source: Composition
@@ -31,6 +32,12 @@ class TransportPlan:
 
         frame = pd.DataFrame(self.moves)
         return frame.assign(contribution=frame["amount"] * frame["cost"])
+
+    def _headline(self) -> str:
+        route = f"from {self.source} to {self.target}"
+        return f"TransportPlan {route}: distance {self.distance:.4g} by {self.metric}"
+
+    _main_table = to_frame
 
 
 def distance(a: Any, b: Any, metric: MetricLike = DEFAULT_METRIC) -> float:
