@@ -102,14 +102,10 @@ def entries_of(source: Any, metric: Metric, **options: Any) -> Entries:
 
 def table_entries(table: "FormulaTable", metric: Metric) -> Entries:
     """Return the rows of a table, of which those that `metric` cannot measure are faults too."""
-    batch, usable = table.reading.compositions, table.reading.readable.copy()
-    faults = {row: str(error) for row, error in table.reading.errors.items()}
-    supported = metric.supports(batch)
-    lacking = np.flatnonzero(usable)[~supported]
-    for row, composition in zip(lacking.tolist(), batch[~supported], strict=True):
-        faults[row] = str(metric.lacks(composition))
-    usable[lacking] = False
-    return Entries(batch[supported], usable, table.frame, table.column == "formula", faults)
+    reading = table.limited_to(metric.supports, metric.lacks).reading
+    faults = {row: str(error) for row, error in reading.errors.items()}
+    has_formula = table.column == "formula"
+    return Entries(reading.compositions, reading.readable, table.frame, has_formula, faults)
 
 
 def known_entries(
