@@ -23,7 +23,8 @@ def columns_of(frame: pd.DataFrame) -> list["pd.Series[Any]"]:
 
 def pieces_of(frame: pd.DataFrame) -> Iterator[list["pd.Series[Any]"]]:
     """Yield the columns of runs of rows, to keep memory bounded."""
-    for start, stop in spans(len(frame) if frame.shape[1] else 0, 2**16):
+    rows = max(512, min(2**16, 2**20 // (frame.shape[1] or 1)))
+    for start, stop in spans(len(frame) if frame.shape[1] else 0, rows):
         yield columns_of(frame.iloc[start:stop])
 
 

@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 
 from elemap.chemistry.formula.quick import read_plain
 
-# Plain rows from which the compiled scanner repays its loading, with and without Numba's own.
-_WORTH_IMPORTING = 100_000
-_WORTH_SCANNING = 500
+# Plain rows from which the scanner repays its start, by what is loaded already.
+_ENOUGH = {"elemap.chemistry.formula.scanner": 500, "numba": 5_000, "numpy": 100_000}
 # A row that the quick reader hands to the grammar costs as much as this many that it reads.
 _GRAMMAR_COST = 10
 
@@ -27,7 +26,7 @@ def scan_if_long(texts: list[str]) -> Scanned:
 
 
 def worth_scanning(texts: list[str]) -> bool:
-    enough = _WORTH_SCANNING if "numba" in sys.modules else _WORTH_IMPORTING
+    enough = min(rows for module, rows in _ENOUGH.items() if module in sys.modules)
     if not enough / _GRAMMAR_COST < len(texts) < enough:
         return len(texts) >= enough
     sample = texts[:: len(texts) // 25]
