@@ -107,7 +107,8 @@ def test_a_formula_cut_by_its_decimal_comma_is_not_read(read):
 
 
 @pytest.mark.parametrize(
-    ("header", "variables"), [("x", None), ("dose", {"x": "dose"}), ("other", {"x": "0,25"})]
+    ("header", "variables"),
+    [("x", None), ("X", None), ("dose", {"x": "dose"}), ("other", {"x": "0,25"})],
 )
 def test_variables_come_from_a_column_or_a_number(read, header, variables):
     found = read(f"formula;{header}\nLa2-xSrxCuO4;0,25\nNaCl;", variables=variables)
@@ -180,6 +181,7 @@ def test_three_decimals_are_read_where_the_table_shows_its_decimal_mark(read, te
     [
         ("id,SiO2 (mol%),Na2O (mol%),CaO (mol%),Tg\nA,75,25,,480", None),
         ("mol% SiO₂,mol% Na₂O,Total (mol%),Porosity (%),P\nbal.,25,100,3,1", None),
+        ("SIO2(MOL%),NA2O(MOL%),COO(MOL%)\n75,25,0", None),
         ("Glasses in mol%\nSiO2,Na2O,LOI\n75,25,1", None),
         ("SiO2 (mol%),Na2O (mol%),Rb (ppm)\n75,25,3", "SiO2,Na2O"),
     ],

@@ -2,6 +2,7 @@ import datetime
 import gzip
 import io
 import json
+import logging
 import sys
 
 import openpyxl
@@ -65,28 +66,36 @@ def test_untidy_text_reads_as_the_clean_table(read, text):
     assert grid(read(text)) == CLEAN
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
-def test_unicode_text_needs_no_option(read, encoding):
-    table = read("formula,note\nCaSO4·½H2O,żółty 白\n".encode(encoding))
-    assert grid(table) == [["formula", "note"], ["CaSO4·½H2O", "żółty 白"]]
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize(
+    "cell", ["CaSO4·½H2O", "5 µm", "25 °C", "Größe", "5.6 Å", "1×10-3", "séchée\xa0»…", "····"]
+)
+def test_western_text_survives_each_encoding(read, encoding, cell):
+    table = read(f"formula,note\nNaCl,{cell}\n".encode(encoding))
+    assert grid(table) == [["formula", "note"], ["NaCl", cell]]
+
+
+def test_a_windows_character_far_down_the_file_survives_with_a_note(read, caplog):
+    with caplog.at_level(logging.INFO, "elemap"):
+        table = read(("formula\n" + "NaCl\n" * 100_000 + "CuSO4·5H2O\n").encode("cp1252"))
+    assert table.frame.iloc[-1, 0] == "CuSO4·5H2O"
+    assert "t.csv: read as Western Windows text" in caplog.text
 
 
 @pytest.mark.parametrize(
     ("encoding", "cell"),
     [
-        ("cp1252", "CaSO4·½H2O"),
-        ("cp1250", "Łódź"),
         ("cp1251", "белый порошок"),
-        ("cp1253", "α-Fe2O3"),
-        ("gbk", "25℃"),
-        ("cp932", "試料"),
+        ("cp1253", "λευκή σκόνη"),
+        ("cp1256", "مسحوق أبيض"),
+        ("gbk", "样品"),
+        ("cp932", "白い粉末です"),
         ("cp949", "시료"),
-        ("mac-roman", "25 °C"),
     ],
 )
-def test_a_code_page_is_never_guessed_and_is_read_once_named(read, encoding, cell):
-    content = ("formula,note\r\n" + "NaCl,dry\r\n" * 30_000 + f"KCl,{cell}\r\n").encode(encoding)
-    with pytest.raises(InputError, match=r"line 30002 is not UTF-8 text, at 'KCl,.*--encoding"):
+def test_another_script_is_not_garbled_and_is_read_once_named(read, encoding, cell):
+    content = f"formula,note\r\nKCl,{cell}\r\n".encode(encoding)
+    with pytest.raises(InputError, match=r"line 2 is neither UTF-8 nor Western.*--encoding"):
         read(content)
     assert read(content, encoding=encoding).frame.iloc[-1, 1] == cell
 
@@ -94,7 +103,7 @@ def test_a_code_page_is_never_guessed_and_is_read_once_named(read, encoding, cel
 def test_an_encoding_that_is_unknown_or_does_not_fit_is_refused(read):
     with pytest.raises(InputError, match="'western' is no text encoding"):
         read("NaCl", encoding="western")
-    with pytest.raises(InputError, match="line 2 is not cp1252 text"):
+    with pytest.raises(InputError, match="not text in cp1252"):
         read(b"NaCl\nKCl\x81", encoding="cp1252")
 
 
@@ -280,7 +289,7 @@ def test_json_list_of_strings_without_an_extension(read):
     [
         ("t.csv", "", "it is empty"),
         ("t.csv", " \n,,\n", "it is empty"),
-        ("t.csv", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x81\x8d\xd8", "not UTF-8 text"),
+        ("t.csv", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x81\x8d\xd8", "not text"),
         ("t.csv", "," * 20_000 + "a", "past the limit"),
         ("t.csv.gz", gzip.compress(b"NaCl\n" * 99)[:-9], "cut short"),
         ("t.xlsx", b"PK\x03\x04 and no more", "as a workbook"),

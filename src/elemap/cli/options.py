@@ -134,7 +134,7 @@ reading_options = gathered(
     click.option(
         "--encoding",
         metavar="NAME",
-        help="For text that is not UTF-8 or UTF-16, such as cp1252 for Western Windows.",
+        help="The code page of text that is neither UTF nor Western, such as cp1251 or gbk.",
     ),
     *_PARSER_OPTIONS,
 )

@@ -121,9 +121,8 @@ def _parsed(sources: Iterable[_Source]) -> Iterator[tuple[str, list[Sites] | str
 def _blocks(content: bytes) -> list[Sites]:
     # CIF is ASCII, but names in the references often are not. Nothing that counts here needs more.
     if not content.isascii():
-        content = content.decode(json.detect_encoding(content), "replace").encode(
-            "ascii", "replace"
-        )
+        text = content.decode(json.detect_encoding(content), "replace")
+        content = text.encode("ascii", "replace")
     if b"\r" in content:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     try:

@@ -1,16 +1,23 @@
 """Gets the bytes of a file or of standard input, within a limit, and turns bytes into text."""
 
+import codecs
 import gzip
 import io
-import json
 import os
+import re
 import sys
 import zlib
 from pathlib import Path
 
 from elemap.runtime.errors import InputError
+from elemap.runtime.progress import notes
 
 MAX_BYTES = 2**30
+# Offered any other code page, a detector takes some lone Å, × or ·½ for one of its letters.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252")
+# No Western word looks like this, and most words of other scripts do when read as Western.
+_GARBLED = re.compile(r"([¡-ÿ‚ƒ])(?!\1\1)[¡-ÿ‚ƒ]{3}")
+_ADVICE = 'Save it as "CSV UTF-8" or xlsx. Or add --encoding, such as cp1251, gbk or cp932.'
 
 
 def read_content(path: Path | None, limit: int = MAX_BYTES) -> bytes:
@@ -54,23 +61,31 @@ def check_size(size: int, limit: int) -> None:
         raise InputError(f"it holds more than the limit of {limit // 2**20:,} MiB. Split it.")
 
 
-def decode(content: bytes, encoding: str | None = None) -> str:
-    """Return the text of a file in UTF-8 or UTF-16, or else in the `encoding` that the user names.
+def decode(content: bytes, name: str, encoding: str | None = None) -> str:
+    """Return the text of a file in UTF-8, UTF-16 or Western Windows text, or else in `encoding`."""
+    import chardet
 
-    No code page is guessed: a table has too few letters to tell `Łódź` from `£ódŸ`.
-    """
+    found = encoding
+    if not found:
+        detected = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
+        found = detected["encoding"] or "utf-8"
     try:
-        text = content.decode(encoding or json.detect_encoding(content)).removeprefix("\ufeff")
+        text = content.decode(found).removeprefix("\ufeff")
     except LookupError:
-        raise InputError(f"{encoding!r} is no text encoding. Give one such as cp1252.") from None
-    except UnicodeDecodeError as error:
-        lines = error.object[: error.end].decode(error.encoding, "replace").splitlines()
-        raise InputError(
-            f"line {len(lines)} is not {encoding or 'UTF-8'} text, at {lines[-1][-30:]!r}. Save it "
-            'as "CSV UTF-8" or xlsx. Or add --encoding, with cp1252 for Western Windows, '
-            "cp1250, cp1251, gbk, cp932 or the like."
-        ) from None
+        raise InputError(f"{encoding!r} is no text encoding. Give one such as cp1251.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"it is not text in {encoding or 'a known encoding'}. {_ADVICE}") from None
     if (place := text.find("\0")) >= 0:
-        line = text.count("\n", 0, place) + 1
-        raise InputError(f"it is not text: line {line} holds a NUL character. Save it as UTF-8.")
+        raise InputError(
+            f"it is not text: line {_line(text, place)} holds a NUL character. Save it as UTF-8."
+        )
+    if not encoding and codecs.lookup(found).name == "cp1252":
+        if word := _GARBLED.search(text):
+            line = _line(text, word.start())
+            raise InputError(f"line {line} is neither UTF-8 nor Western text. {_ADVICE}")
+        notes.info("%s: read as Western Windows text (cp1252). --encoding names another.", name)
     return text
+
+
+def _line(text: str, place: int) -> int:
+    return text.count("\n", 0, place) + 1

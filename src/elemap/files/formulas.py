@@ -84,9 +84,9 @@ def read_formula_table(
 
     `column` is the formula column's name or number (from 1), or the columns of amounts as a list
     or as `Fe,Cr,Ni`; by default they are found. Each of `variables` is a number, a column's name
-    or one number for each row, and columns named x, y, z or δ serve by default. `encoding` is for
-    text that is neither UTF-8 nor UTF-16. `options` go to the parser. A row that cannot be read
-    keeps its place, with its error in `.reading`.
+    or one number for each row, and columns named x, y, z or δ serve by default. `encoding` is as
+    for `read_table`, and `options` go to the parser. A row that cannot be read keeps its place,
+    with its error in `.reading`.
 
     >>> found = read_formula_table(pd.DataFrame({"name": ["La2-xSrxCuO4"], "x": ["0,15"]}))
     >>> found.column, found.reading.compositions[0].formula

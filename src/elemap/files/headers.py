@@ -21,6 +21,7 @@ _SOMETIMES_OTHER = {"Hf", *(symbol for symbol in NUMBERS if len(symbol) == 1)} -
 # What Chinese and Japanese keyboards type. NFKC would also turn 10³ into 103.
 NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _COMPOUND = r"(?![A-Z]+\b)((?:[A-Z][a-z]?[0-9₀-₉]{0,2}){2,4}?)"
+_OXIDE_IN_CAPITALS = "([A-Z]{2}[2-6]?O[2-9]?)"  # As geochemical databases write SIO2(WT%).
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ def read_header(position: int, name: str) -> AmountColumn | None:
     for unit, text in _beside_units(_COMPOUND, words):
         if _is_salt(text):
             return AmountColumn(position, name, text, unit, not unit)
+    for unit, text in _beside_units(_OXIDE_IN_CAPITALS, words):
+        metal, _, oxygen = text.rpartition("O")
+        if unit and _is_salt(oxide := f"{metal.capitalize()}O{oxygen}"):
+            return AmountColumn(position, name, oxide, unit, False)
     for unit, text in _beside_units("([A-Za-z]{1,2}?)", words):
         symbol = text.capitalize()
         # Elements past californium are in no sample: No is a number, and Mg is not M in grams.

@@ -26,7 +26,7 @@ def read_table(
 
     Cells of text files stay text, and other formats keep their types. Empty cells are missing
     values. Blank rows and a title above the header are left out. `sheet` is a name, or a number
-    from 1. Text that is neither UTF-8 nor UTF-16 needs its `encoding`.
+    from 1. Text that is not UTF-8, UTF-16 or Western Windows text needs its `encoding`.
 
     >>> _ = Path("samples.csv").write_text("Batch 7\\n\\nid;formula\\n007;NaCl\\n")
     >>> table = read_table("samples.csv")
@@ -61,7 +61,7 @@ def _read(path: Path | None, name: str, sheet: str | int | None, encoding: str |
     suffix = Path(name.lower().removesuffix(".gz")).suffix
     if content.startswith(b"PAR1\x15") or suffix == ".parquet":
         return _parquet_table(content, name)
-    text = decode(content, encoding)
+    text = decode(content, name, encoding)
     del content
     # A bracket alone does not mark JSON: [Co(NH3)6]Cl3 starts with one.
     if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*[\[{][\s\[{]*"', text[:1000]):

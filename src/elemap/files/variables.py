@@ -16,6 +16,8 @@ from elemap.runtime.errors import InputError
 from elemap.runtime.progress import notes
 
 _VARIABLE_OF = {"x": "x", "y": "y", "z": "z", "δ": "δ", "delta": "δ"}
+# These headers serve where none of those does. A Y or a Z more often means something else.
+_CAPITALS = {"X": "x", "Delta": "δ", "DELTA": "δ"}
 
 
 def variables_in(
@@ -34,11 +36,11 @@ def variables_in(
                 )
             value = _numbers(table, place)
         values[_VARIABLE_OF.get(name, name)] = value
-    for name in dict.fromkeys(str(name) for name in table.frame.columns):
-        variable = _VARIABLE_OF.get(name.strip())
-        if variable and variable not in values and _mentions(cells, variable):
-            values[variable] = _numbers(table, find_column(table, name) or 0)
-            notes.info("%s: taking %s from the column of that name.", table.name, variable)
+    names = {str(name).strip(): str(name) for name in table.frame.columns}
+    for header, variable in (_VARIABLE_OF | _CAPITALS).items():
+        if header in names and variable not in values and _mentions(cells, variable):
+            values[variable] = _numbers(table, find_column(table, names[header]) or 0)
+            notes.info("%s: taking %s from the column %s.", table.name, variable, header)
     return values
 
 

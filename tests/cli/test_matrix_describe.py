@@ -13,8 +13,7 @@ def test_a_row_with_an_element_that_the_metric_lacks_keeps_its_place(run):
     np.testing.assert_array_equal(np.load("d.npy"), expected)
 
 
-def test_windows_text_is_read_once_its_encoding_is_named(run):
-    Path("a.txt").write_bytes("CaSO4·½H2O\n".encode("cp1252"))
-    assert run("matrix", "a.txt").exit_code == 2
-    result = run("matrix", "a.txt", "--encoding", "cp1252", "--format", "csv")
-    assert result.stdout.splitlines() == ["formula,CaSO4·½H2O", "CaSO4·½H2O,0"]
+def test_central_european_text_is_read_once_its_encoding_is_named(run):
+    Path("a.csv").write_bytes("formula,made in\nNaCl,Łódź\n".encode("cp1250"))
+    result = run("describe", "a.csv", "--encoding", "cp1250", "--format", "csv")
+    assert result.stdout.splitlines()[1].startswith("NaCl,Łódź,14,")
