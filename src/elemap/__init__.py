@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from elemap.metric.matrix import pdist as pdist
     from elemap.metric.pair import distance as distance
     from elemap.metric.pair import explain as explain
-    from elemap.recommend.element_space import element_similarity as element_similarity
+    from elemap.recommend.elements import element_similarity as element_similarity
     from elemap.recommend.evaluation import evaluate as evaluate
     from elemap.recommend.family import family as family
     from elemap.recommend.recommender import Recommender as Recommender
@@ -51,7 +51,7 @@ else:
             "cdist": "metric.matrix",
             "describe": "chemistry.descriptors",
             "distance": "metric.pair",
-            "element_similarity": "recommend.element_space",
+            "element_similarity": "recommend.elements",
             "element_table": "metric.features",
             "evaluate": "recommend.evaluation",
             "family": "recommend.family",

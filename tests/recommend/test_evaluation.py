@@ -4,9 +4,9 @@ import pytest
 
 import elemap as em
 from elemap.chemistry.elements import NUMBERS
-from elemap.recommend.element_space import entries_per_element
+from elemap.recommend.elements import entries_per_element
 from elemap.recommend.evaluation import Evaluation
-from elemap.recommend.model import Model
+from elemap.recommend.models.model import Model
 
 
 def test_hits_are_counted_among_the_top_candidates(trained, small, ions):

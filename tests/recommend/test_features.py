@@ -9,11 +9,11 @@ from elemap.chemistry.charges import assign
 from elemap.chemistry.elements import NUMBERS
 from elemap.chemistry.identity import composition_keys
 from elemap.chemistry.stoichiometry import reduced
-from elemap.recommend.analogy import FOLDS, folds_of
-from elemap.recommend.evidence import gather
-from elemap.recommend.features import FLOORS, candidates_of, counts, features, swap_density
-from elemap.recommend.known import Known
-from elemap.recommend.negatives import Sampler
+from elemap.recommend.models.analogy import FOLDS, folds_of
+from elemap.recommend.models.evidence import gather
+from elemap.recommend.models.features import FLOORS, candidates_of, counts, features, swap_density
+from elemap.recommend.models.known import Known
+from elemap.recommend.models.negatives import Sampler
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +24,13 @@ def known(small):
 @pytest.fixture(scope="module")
 def evidence(known):
     return gather(known)
+
+
+def evidence_of(*salts):
+    """Evidence from a few compounds, beside enough alloys to be allowed to train."""
+    alloys = [f"{metal}{n}Au" for metal in ("Cu", "Ag", "Pd", "Pt") for n in range(2, 16)]
+    database = em.Database.from_table([*alloys, *salts])
+    return gather(Known.of(database, np.ones(len(database), bool)))
 
 
 def counted(formula, evidence):
@@ -45,6 +52,20 @@ def test_analogues_are_those_that_a_plain_search_finds(known, evidence, formula)
     assert total > 0
 
 
+def test_three_known_corners_of_a_square_speak_for_the_fourth():
+    evidence = evidence_of("NaNbO3", "KTaO3", "KNbO3", "RbNbO3", "LiVO3")
+    row, alike = counted("NaTaO3", evidence), evidence.element_similarity
+
+    def weight(*swaps):
+        return np.prod([alike[NUMBERS[a], NUMBERS[b]] for a, b in map(str.split, swaps)])
+
+    assert (row["count_1_swap"], row["count_squares"]) == (2, 1)
+    assert row["squares"] == pytest.approx(weight("Na K", "Ta Nb"))
+    assert row["half_squares"] == pytest.approx(weight("Na Rb", "Ta Nb"))  # RbTaO3 is not known.
+    kept = sorted([weight("Na K"), weight("Ta Nb")])
+    assert [row["kept_least_site"], row["kept_most_site"]] == pytest.approx(kept)
+
+
 def test_similarity_is_learned_from_the_compounds(evidence):
     def closest(symbol):
         return np.argsort(-evidence.element_similarity[NUMBERS[symbol]])[1]
@@ -55,11 +76,7 @@ def test_similarity_is_learned_from_the_compounds(evidence):
 
 @pytest.fixture(scope="module")
 def by_hand():
-    """Evidence from a few compounds, beside enough alloys to be allowed to train."""
-    alloys = [f"{metal}{n}Au" for metal in ("Cu", "Ag", "Pd", "Pt") for n in range(2, 16)]
-    salts = ["Li4GeS4", "Li3PS4", "Li7P3S11", "La0.9Sr0.1MnO3", "BaTiO3"]
-    database = em.Database.from_table(alloys + salts)
-    return gather(Known.of(database, np.ones(len(database), bool)))
+    return evidence_of("Li4GeS4", "Li3PS4", "Li7P3S11", "La0.9Sr0.1MnO3", "BaTiO3")
 
 
 def test_a_mixture_of_two_known_compounds_lies_on_a_tie_line(by_hand):

@@ -5,10 +5,10 @@ from scipy.special import expit
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
-from elemap.recommend.forest import fit_forest
-from elemap.recommend.linear import fit_logistic
-from elemap.recommend.network import REACH, Network
-from elemap.recommend.trees import Classifier, from_lightgbm
+from elemap.recommend.models.forest import fit_forest
+from elemap.recommend.models.linear import fit_logistic
+from elemap.recommend.models.network import REACH, Network
+from elemap.recommend.models.trees import Classifier, from_lightgbm
 
 
 def problem(count, seed):

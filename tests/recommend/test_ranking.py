@@ -11,7 +11,7 @@ from distributed import LocalCluster
 import elemap as em
 from elemap.chemistry.identity import composition_keys
 from elemap.recommend import ranking, spaces
-from elemap.recommend.questions import named_space
+from elemap.recommend.questions import Rule, named_space
 from elemap.recommend.ranking import Search
 
 QUESTION = {"space": "pseudo-binary", "anions": "O", "max_amount": 9, "top": 60}
@@ -23,7 +23,7 @@ def small_chunks(monkeypatch):
 
 
 def test_the_top_of_a_streamed_space_is_the_top_of_all_its_scores(trained, small):
-    space = named_space("pseudo-binary", anions="O", max_amount=9)
+    space = named_space("pseudo-binary", Rule.of(anions="O", max_amount=9))
     assert space.chunk_count() == len(list(space.chunks())) > 20
     everything = em.Compositions.concatenate(list(space.batches()))
     fresh = everything[small.locate_refined(everything) < 0]

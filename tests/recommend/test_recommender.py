@@ -1,12 +1,13 @@
 import logging
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import elemap as em
-from elemap.recommend import paper
-from elemap.recommend.model import Model
+from elemap.recommend.models import paper
+from elemap.recommend.models.model import Model
 
 COLUMNS = [
     "rank",
@@ -104,6 +105,11 @@ def test_own_candidates_are_ranked_and_doped_ones_scored_as_their_parent(trained
     assert table["status"][2] == "experimental"
 
 
+def test_a_formula_written_with_halves_scores_as_it_does_in_whole_numbers(trained):
+    halves, whole = trained.score(["BaTiO3.5", "Ba2Ti2O7"]), trained.score(["BaTiO3"])
+    assert halves[0] == halves[1] < whole[0]
+
+
 def test_a_seed_gives_one_model_on_any_number_of_cores(trained, small, tmp_path, monkeypatch):
     expected = trained.recommend(space="pseudo-binary", anions="F", top=200)
     monkeypatch.setenv("ELEMAP_CACHE", str(tmp_path))
@@ -160,6 +166,30 @@ def test_a_cache_that_cannot_be_written_costs_only_time(small, ions, tmp_path, m
     fitted = em.Recommender("logistic", ions=ions).fit(small)
     assert len(fitted.recommend(elements="Li Ge O", top=3)) == 3
     assert "Cannot keep the model" in caplog.text
+
+
+def test_rows_are_hidden_by_number_or_by_mask(small, ions):
+    row = small.locate(["BaTiO3"])[0]
+    for hide in ([row], np.arange(len(small)) == row):
+        fitted = em.Recommender("logistic", ions=ions).fit(small, hide=hide)
+        assert "BaTiO3" in fitted.recommend(["BaO", "TiO2"], top=None)["formula"].tolist()
+
+
+def test_boosting_without_its_extra_says_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "lightgbm", None)
+    with pytest.raises(em.InputError, match=r'pip install "\.\[boosting\]"'):
+        em.Recommender("boosting")
+
+
+def test_results_show_a_headline_and_their_main_table(trained):
+    shown = {
+        "Landscape of BaO–TiO2: 143 candidates": trained.landscape(["BaO", "TiO2"]),
+        "Family of ": em.family(1, 2),
+        "Similarity of 98 elements": em.element_similarity(),
+    }
+    for headline, result in shown.items():
+        assert repr(result).startswith(f"<{headline}")
+        assert "<table" in result._repr_html_()
 
 
 def test_a_system_that_is_all_known_says_so(trained, caplog):

@@ -63,7 +63,7 @@ def _rule(
     }
 
 
-# The keywords of `Question` that shape a space.
+# The keywords of `Rule`.
 rule_options = gathered(
     "rule",
     _rule,

@@ -34,7 +34,7 @@ def elements(
       elemap elements --db mine.csv --periodic-table coverage.png
     """
     from elemap.plots.saving import check_figure_path
-    from elemap.recommend.element_space import entries_per_element
+    from elemap.recommend.elements import entries_per_element
 
     if periodic_table:
         check_figure_path(periodic_table)

@@ -15,7 +15,7 @@ from elemap.plots.labels import Labeller
 from elemap.plots.style import GREY, PALETTE, SEQUENTIAL, plain
 
 if TYPE_CHECKING:
-    from elemap.recommend.element_space import ElementSimilarity
+    from elemap.recommend.elements import ElementSimilarity
 
 COLOURS = [colour for colour in PALETTE if colour != "#F0E442"] + ["#7F3C8D"]  # Yellow is faint.
 PERIOD_ENDS = (0, 2, 10, 18, 36, 54, 86, 118)

@@ -1,6 +1,7 @@
 """Keeps models and unfinished rankings in the cache folder, as arrays that cannot hold code."""
 
 import hashlib
+import os
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -15,30 +16,39 @@ from elemap.runtime.errors import InputError
 from elemap.runtime.folders import DATA, cache_folder
 
 Arrays = dict[str, NDArray[Any]]
-_CHEMISTRY = ("charges", "descriptors", "ions", "properties", "stoichiometry")
+KEPT_BYTES = 500_000_000  # Of each kind. Beyond it, those unused for longest are deleted.
+_DIGITS = 24
+# The code and tables that candidates and scores depend on.
+_SOURCES = (
+    "recommend/models/*.py",
+    "recommend/questions.py",
+    "recommend/spaces.py",
+    *(
+        f"chemistry/{n}.py"
+        for n in ("charges", "descriptors", "ions", "properties", "stoichiometry")
+    ),
+    "data/element_properties.csv",
+    "data/ions.csv",
+)
 
 
 def cache_path(kind: str, *settings: object) -> Path:
     """Return a file name that changes with `settings` and with the code and tables that score."""
     digest = hashlib.sha256(repr((code_version(), settings)).encode()).hexdigest()
-    return cache_folder() / kind / f"{digest[:24]}.npz"
+    return cache_folder() / kind / f"{digest[:_DIGITS]}.npz"
 
 
 @cache
 def code_version() -> str:
     """Return a digest of the code and the tables that scores depend on."""
-    here = Path(__file__).parent
-    files = [
-        *sorted(here.glob("*.py")),
-        *(here.parent / "chemistry" / f"{name}.py" for name in _CHEMISTRY),
-        DATA / "element_properties.csv",
-        DATA / "ions.csv",
-    ]
+    files = [file for pattern in _SOURCES for file in sorted(DATA.parent.glob(pattern))]
     return hashlib.sha256("".join(file.read_text("utf-8") for file in files).encode()).hexdigest()
 
 
 def load(path: Path) -> Arrays | None:
     """Return what `store` kept, or None if it is missing or damaged."""
+    with suppress(OSError):
+        os.utime(path)  # Marks it as used.
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
             return dict(archive)
@@ -52,5 +62,18 @@ def store(path: Path, arrays: Arrays) -> bool:
         path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_path(path) as scratch:
             np.savez(scratch, allow_pickle=False, **arrays)
+        _trim(path)
         return True
     return False
+
+
+def _trim(newest: Path) -> None:
+    """Delete the files beside `newest` that were used longest ago, down to `KEPT_BYTES`."""
+    with suppress(OSError):  # Another process may be doing the same.
+        # Only files named as `cache_path` names them: the user may have chosen a shared folder.
+        ours = {path: path.stat() for path in newest.parent.glob("[0-9a-f]" * _DIGITS + ".npz")}
+        total = 0
+        for path in sorted(ours, key=lambda path: -ours[path].st_mtime):
+            total += ours[path].st_size
+            if total > KEPT_BYTES and path != newest:
+                path.unlink()

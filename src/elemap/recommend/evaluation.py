@@ -15,19 +15,20 @@ from elemap.chemistry.properties import has_properties
 from elemap.chemistry.stoichiometry import reduced
 from elemap.database.database import Database
 from elemap.database.refined import RefinedForms
-from elemap.recommend.known import TOLERANCE
+from elemap.recommend.models.known import TOLERANCE
 from elemap.recommend.names import DEFAULT_MODEL, TOPS
-from elemap.recommend.questions import named_space
+from elemap.recommend.questions import Rule, named_space
 from elemap.recommend.recommender import Recommender
 from elemap.runtime.errors import InputError
+from elemap.runtime.notebook import Shown
 from elemap.runtime.progress import notes
 
 Mask = NDArray[np.bool_]
 BAND_EDGES = (1, 0.5, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001, 0)
 
 
-@dataclass(frozen=True)
-class Evaluation:
+@dataclass(frozen=True, repr=False)
+class Evaluation(Shown):
     """`targets` of the `candidates` are real compounds that training did not see.
 
     `table` has a row for each model and seed, and one for random sampling. `rankings` has each
@@ -38,6 +39,12 @@ class Evaluation:
     rankings: pd.DataFrame
     candidates: int
     targets: int
+
+    def _headline(self) -> str:
+        return f"Evaluation: {self.targets:,} to find among {self.candidates:,} candidates"
+
+    def _main_table(self) -> pd.DataFrame:
+        return self.table
 
     @property
     def bands(self) -> pd.DataFrame:
@@ -72,7 +79,7 @@ def evaluate(
 
     `since` hides from training the compounds first reported in that year or later, and
     `hide_systems` that share of the chemical systems. Only hidden compounds then count: those of
-    `against`, or without it those of `database`. `rule` narrows the space, as in `Question`.
+    `against`, or without it those of `database`. `rule` narrows the space, as in `Rule`.
     """
     if against is None and since is None and hide_systems is None:
         raise InputError("give a second database (--against), --since YEAR or --hide-systems 0.2.")
@@ -85,7 +92,7 @@ def evaluate(
     recommenders = [
         Recommender(model, seed, rule.get("ions")) for model in models for seed in seeds
     ]
-    candidates = named_space(space, **rule)
+    candidates = named_space(space, Rule.of(**rule))
     judge = database if against is None else against
     counted = _held_out(judge, since, hide_systems)
     if since is None and hide_systems is None:

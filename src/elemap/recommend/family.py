@@ -12,10 +12,11 @@ from elemap.chemistry.ions import IonsLike, as_ions
 from elemap.database.database import Database
 from elemap.metric.catalog import element_vectors
 from elemap.runtime.errors import InputError
+from elemap.runtime.notebook import Shown
 
 
-@dataclass(frozen=True)
-class Family:
+@dataclass(frozen=True, repr=False)
+class Family(Shown):
     """The end members on each side, in Pettifor's order, and the compounds between them.
 
     `compounds` has `first, second, fraction, formula, id`; `fraction` is the mole fraction of
@@ -25,6 +26,15 @@ class Family:
     firsts: list[str]
     seconds: list[str]
     compounds: pd.DataFrame
+
+    def _headline(self) -> str:
+        return (
+            f"Family of {len(self.firsts)} by {len(self.seconds)} end members, with"
+            f" {len(self.compounds):,} known compounds"
+        )
+
+    def _main_table(self) -> pd.DataFrame:
+        return self.compounds
 
 
 def family(

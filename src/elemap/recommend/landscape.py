@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from elemap.chemistry.compositions import Compositions
 from elemap.chemistry.end_members import EndMembers
 from elemap.database.database import Database
+from elemap.runtime.notebook import Shown
 
 
-@dataclass(frozen=True)
-class Landscape:
+@dataclass(frozen=True, repr=False)
+class Landscape(Shown):
     """Tables whose last columns, named for the end members, hold mole fractions.
 
     `candidates` has `formula, score, status` and is sorted by score; `known` has the
@@ -22,6 +23,15 @@ class Landscape:
     end_members: tuple[str, ...]
     candidates: pd.DataFrame
     known: pd.DataFrame
+
+    def _headline(self) -> str:
+        return (
+            f"Landscape of {'–'.join(self.end_members)}: {len(self.candidates):,} candidates and"
+            f" {len(self.known):,} known compounds"
+        )
+
+    def _main_table(self) -> pd.DataFrame:
+        return self.candidates
 
 
 def survey(

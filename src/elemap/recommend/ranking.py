@@ -15,7 +15,7 @@ from elemap.chemistry.identity import composition_keys, distinct
 from elemap.chemistry.stoichiometry import reduced
 from elemap.database.refined import RefinedForms
 from elemap.recommend import cache
-from elemap.recommend.model import Model
+from elemap.recommend.models.model import Model
 from elemap.recommend.spaces import Chunk, Space
 from elemap.runtime.errors import InputError
 from elemap.runtime.executors import Workers

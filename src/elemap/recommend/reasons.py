@@ -9,9 +9,9 @@ from elemap.chemistry.compositions import Compositions
 from elemap.chemistry.elements import SYMBOLS, element_numbers
 from elemap.chemistry.stoichiometry import reduced
 from elemap.database.database import Database
-from elemap.recommend.features import candidates_of
-from elemap.recommend.kernels import Evidence, best_analogues
-from elemap.recommend.known import SLOTS, TOLERANCE
+from elemap.recommend.models.features import candidates_of
+from elemap.recommend.models.kernels import Evidence, best_analogues
+from elemap.recommend.models.known import SLOTS, TOLERANCE
 from elemap.runtime.progress import notes
 
 SHOWN_ANALOGUES = 3

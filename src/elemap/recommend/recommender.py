@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from importlib.util import find_spec
 from typing import Any, Self
 
 import numpy as np
@@ -18,11 +19,11 @@ from elemap.chemistry.stoichiometry import parents
 from elemap.database.database import Database
 from elemap.database.refined import RefinedForms
 from elemap.recommend import cache
-from elemap.recommend.known import Known
 from elemap.recommend.landscape import Landscape, survey
-from elemap.recommend.model import Model
+from elemap.recommend.models.known import Known
+from elemap.recommend.models.model import Model
 from elemap.recommend.names import DEFAULT_MODEL, DEFAULT_TOP, MODELS
-from elemap.recommend.questions import Question, mixtures_of
+from elemap.recommend.questions import Question, Rule, mixtures_of
 from elemap.recommend.ranking import Search, Shortlist, rank_space
 from elemap.recommend.reasons import explained
 from elemap.recommend.spaces import Space
@@ -52,6 +53,8 @@ class Recommender:
             raise InputError(f"there is no model {model!r}. Choose one of {', '.join(MODELS)}.")
         if not 0 <= seed < 2**30:
             raise InputError(f"the seed must be a whole number from 0 to {2**30 - 1}, not {seed}.")
+        if model == "boosting" and find_spec("lightgbm") is None:
+            raise InputError('boosting needs LightGBM. In the clone: pip install ".[boosting]"')
         self.model, self.seed = model, int(seed)
         self.ions = None if ions is None or model == DEFAULT_MODEL else as_ions(ions)
         self._fitted: Model | None = None
@@ -63,10 +66,12 @@ class Recommender:
         """Learn from the experimental compounds of `database` (default: the bundled one).
 
         The model is kept in the cache folder, and loaded from there the next time. The rows in
-        `hide` are neither learned from nor counted as known, and such a model is not kept.
+        `hide` (numbers, or a mask) are neither learned from nor counted as known, and such a
+        model is not kept.
         """
         database = Database.bundled() if database is None else database
-        visible = ~np.isin(np.arange(len(database)), np.fromiter(hide, np.int64))
+        visible = np.ones(len(database), bool)
+        visible[list(hide)] = False
         digest = hashlib.sha256(visible.tobytes()).hexdigest()
         path = cache.cache_path("models", database.fingerprint, digest, repr(self), self.ions)
         if arrays := cache.load(path):
@@ -161,7 +166,8 @@ class Recommender:
     def _score_with_parents(self, batch: Compositions) -> tuple[Doubles, Compositions]:
         check_properties(batch)
         model = self._model
-        doped = np.flatnonzero(batch.row_sums(batch.amounts % 1) > 0)
+        # Halves round either way, and mostly stand for a whole formula: CaFeO2.5 is Ca2Fe2O5.
+        doped = np.flatnonzero(batch.row_sums(batch.amounts % 0.5) > 0)
         both = Compositions.concatenate([batch, parents(batch[doped])])
         parts = map_spans(lambda start, stop: model.score(both[start:stop]), len(both), 8192)
         scores = np.concatenate([np.empty(0), *parts])
@@ -173,7 +179,8 @@ class Recommender:
     def landscape(self, end_members: CompositionsLike, max_amount: int | None = None) -> Landscape:
         """Return every mixture's score and place, for `em.plots.landscape`."""
         members = EndMembers(end_members)
-        mixtures = customary(mixtures_of(members, max_amount), self._model.evidence.habits)
+        mixtures = mixtures_of(members, Rule(max_amount=max_amount))
+        mixtures = customary(mixtures, self._model.evidence.habits)
         return survey(members, mixtures, self.score(mixtures), self.database)
 
     def accuracy_rate(self) -> float:

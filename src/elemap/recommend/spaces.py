@@ -23,7 +23,7 @@ CHUNK_ROWS = 200_000
 
 
 @dataclass(frozen=True)
-class Family:
+class Systems:
     """The systems of all of `fixed` and any `choose` of `pool`.
 
     With an `anion`, that element of `fixed` is the only one, and the others are cations.
@@ -54,31 +54,31 @@ class Chunk:
 
 @dataclass(frozen=True)
 class Space:
-    """Families of systems, and the rule for their amounts.
+    """Groups of systems, and the rule for their amounts.
 
     `charge_rule` None applies the rule to the systems that hold an anion former.
     """
 
     name: str
-    families: tuple[Family, ...]
+    groups: tuple[Systems, ...]
     ions: Ions
     max_amount: int = 15
     charge_rule: bool | None = True
     mixed_valence: bool = False
 
-    def _systems_per_chunk(self, family: Family) -> int:
+    def _systems_per_chunk(self, group: Systems) -> int:
         """Aim at `CHUNK_ROWS`. Neutrality leaves about one set of amounts in a hundred."""
         share = 1 if not self.charge_rule else 0.1 if self.mixed_valence else 0.01
-        return max(1, int(CHUNK_ROWS / max(share * self.max_amount**family.size, 50)))
+        return max(1, int(CHUNK_ROWS / max(share * self.max_amount**group.size, 50)))
 
     def chunk_count(self) -> int:
-        return sum(-(-len(family) // self._systems_per_chunk(family)) for family in self.families)
+        return sum(-(-len(group) // self._systems_per_chunk(group)) for group in self.groups)
 
     def chunks(self) -> Iterator[Chunk]:
-        for family in self.families:
-            systems = (rest + family.fixed for rest in combinations(family.pool, family.choose))
-            while part := tuple(islice(systems, self._systems_per_chunk(family))):
-                yield Chunk(part, family.anion)
+        for group in self.groups:
+            systems = (rest + group.fixed for rest in combinations(group.pool, group.choose))
+            while part := tuple(islice(systems, self._systems_per_chunk(group))):
+                yield Chunk(part, group.anion)
 
     def amounts(self, system: System, anion: int | None) -> tuple[System, NDArray[np.int16]]:
         """Return the elements of `system`, anions last, and their allowed amounts."""
@@ -129,8 +129,8 @@ class Space:
         systems = [tuple(row.tolist()) for row in np.split(batch.elements, batch.offsets[1:-1])]
         keys, found = composition_keys(batch), np.zeros(len(batch), bool)
         chunks = [
-            Chunk(tuple(systems[row] for row in first if family.holds(systems[row])), family.anion)
-            for family in self.families
+            Chunk(tuple(systems[row] for row in first if group.holds(systems[row])), group.anion)
+            for group in self.groups
         ]
         for candidates in self.batches(chunks):
             found |= locate(keys, composition_keys(candidates)) >= 0

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from elemap.recommend.known import SLOTS
+from elemap.recommend.models.known import SLOTS
 from elemap.runtime.jit import kernel
 
 Floats = NDArray[np.float32]
@@ -38,6 +38,7 @@ class Evidence(NamedTuple):
     ordered: NDArray[np.bool_]
     sites: NDArray[np.int16]  # Species by falling amount: see `evidence._arrangements`.
     owners: NDArray[np.int32]  # The compound of each row of `sites`.
+    element_of: Ints  # By species.
     similarity: Floats  # By two species: see `similarity.similarities`.
     element_similarity: Floats
     element_pairs: Floats
@@ -107,13 +108,22 @@ def _arrange(amounts: Ints, start: int, size: int, order: Ints) -> int:
     return key
 
 
-_SUMS = ("1_swap", "2_swaps", "more_swaps", "all", "best", "anion", "least_site", "most_site")
+_WEIGHTS = ("cosine", "share", "ridge")
+_SUMS = ("1_swap", "2_swaps", "more_swaps", "all", "best")
+_SITES = ("anion", "least_site", "most_site")
 ANALOGY = {
-    **{f"{kind}_{name}": 1e-3 for kind in ("cosine", "share", "ridge") for name in _SUMS},
-    "count_1_swap": 0.5,
+    **{f"{weight}_{name}": 1e-3 for weight in _WEIGHTS for name in _SUMS},
+    # By site: the analogues that differ only there, and those that keep the candidate's element.
+    **{f"{weight}_{name}": 1e-3 for weight in _WEIGHTS for name in _SITES},
+    **{f"kept_{name}": 3e-3 for name in _SITES},
+    "count_1_swap": 0.5,  # Column 27.
     "count_2_swaps": 0.5,
     "disordered_analogues": 1e-2,
     "swap_density": 1e-7,
+    # The candidate AB is the fourth corner of a square if A'B, AB' and A'B' are known.
+    "count_squares": 3e-3,
+    "squares": 3e-3,
+    "half_squares": 3e-3,
 }
 
 
@@ -126,8 +136,14 @@ def analogy_features(rows: Candidates, known: Evidence, itself: Ints, out: Float
     _, amounts, offsets, species, _ = rows
     buckets, entries, members = known.buckets, known.entries, known.members
     sites, owners, ordered, similarity = known.sites, known.owners, known.ordered, known.similarity
-    order, mine = np.empty(128, np.int64), np.empty(SLOTS, np.uint64)
-    by_site = np.empty((SLOTS, 3), np.float32)
+    element_of = known.element_of
+    order, mine = np.empty(128, np.int64), np.empty(SLOTS, np.int64)
+    by_site = np.empty((SLOTS, 4), np.float32)
+    # A swap is the number element * SLOTS + site. Each is marked with the last row that met it
+    # in an analogue of one swap, and those of analogues of two are listed with their weights.
+    met, doubles = np.empty(128 * SLOTS, np.int64), np.empty((len(sites), 3), np.float32)
+    for swap in range(len(met)):
+        met[swap] = -1
     one = np.float32(1)
     for row in range(len(out)):
         start, size = offsets[row], offsets[row + 1] - offsets[row]
@@ -135,45 +151,61 @@ def analogy_features(rows: Candidates, known: Evidence, itself: Ints, out: Float
         if first == stop:
             continue
         for i in range(size):
-            mine[i], by_site[i, 0], by_site[i, 1], by_site[i, 2] = species[order[i]], 0, 0, 0
-        density = np.float32(0)
+            mine[i] = species[order[i]]
+            for kind in range(4):
+                by_site[i, kind] = 0
+        density, listed = np.float32(0), 0
         for site_row in range(members[first], members[first] + stop - first):
-            cosine, share, ridge, chance, swaps, swapped = one, one, one, one, 0, 0
+            cosine, chance, swaps = one, one, 0
+            theirs = np.uint64(site_row)  # Unsigned indices need no test for being negative.
             for i in range(size):
-                a, b = mine[i], np.uint64(sites[site_row, i])
-                differs = similarity[a, b, 0] < one
+                a, b = np.uint64(mine[i]), np.uint64(sites[theirs, i])
+                swaps += similarity[a, b, 0] < one
                 cosine *= similarity[a, b, 0]
+                chance *= similarity[a, b, 3]
+            if not swaps or owners[theirs] == itself[row]:
+                continue
+            if not ordered[np.uint64(owners[theirs])]:
+                out[row, 29] += cosine
+                continue
+            density += chance
+            if cosine < 1e-3 and swaps > 1:
+                continue
+            share, ridge, swap, other = one, one, 0, 0
+            for i in range(size):
+                a, b = np.uint64(mine[i]), np.uint64(sites[theirs, i])
                 share *= similarity[a, b, 1]
                 ridge *= similarity[a, b, 2]
-                chance *= similarity[a, b, 3]
-                swaps += differs
-                swapped = i if differs else swapped
-            if not swaps or owners[site_row] == itself[row]:
-                continue
-            if not ordered[owners[site_row]]:
-                out[row, 26] += cosine
-            else:
-                density += chance
-                if cosine < 1e-3 and swaps > 1:
-                    continue
-                if swaps < 3:
-                    out[row, 23 + swaps] += 1
-                for kind, weight in enumerate((cosine, share, ridge)):
-                    out[row, 8 * kind + min(swaps - 1, 2)] += weight
-                    out[row, 8 * kind + 4] = max(out[row, 8 * kind + 4], weight)
-                    if swaps == 1:
-                        by_site[swapped, kind] += weight
-        out[row, 27] = density
-        for kind in range(3):
-            at = 8 * kind
-            out[row, at + 3] = out[row, at] + out[row, at + 1] + out[row, at + 2]
-            out[row, at + 6] = out[row, at]
+                kept = similarity[a, b, 0] == one
+                by_site[i, 3] += cosine * np.float32(kept)
+                swap, other = (swap, other) if kept else (element_of[b] * SLOTS + i, swap)
+            for kind, weight in enumerate((cosine, share, ridge)):
+                out[row, 5 * kind + min(swaps - 1, 2)] += weight
+                out[row, 5 * kind + 3] += weight
+                out[row, 5 * kind + 4] = max(out[row, 5 * kind + 4], weight)
+                if swaps == 1:
+                    by_site[swap % SLOTS, kind] += weight
+            if swaps == 1:
+                out[row, 27] += 1
+                met[swap] = row
+            elif swaps == 2:
+                doubles[listed, 0], doubles[listed, 1], doubles[listed, 2] = swap, other, cosine
+                listed += 1
+        out[row, 28], out[row, 30] = listed, density
+        for n in range(listed):
+            sides = (met[int(doubles[n, 0])] == row) + (met[int(doubles[n, 1])] == row)
+            out[row, 31] += sides == 2
+            out[row, 32] += doubles[n, 2] * (sides == 2)
+            out[row, 33] += doubles[n, 2] * (sides == 1)
+        for kind in range(4):
+            at = 15 + 3 * kind
+            out[row, at + 1] = 1e6 * (size > 1)
             for i in range(size):
                 if order[i] == start + size - 1:
-                    out[row, at + 5] = by_site[i, kind]
+                    out[row, at] = by_site[i, kind]
                 else:
-                    out[row, at + 6] = min(out[row, at + 6], by_site[i, kind])
-                    out[row, at + 7] = max(out[row, at + 7], by_site[i, kind])
+                    out[row, at + 1] = min(out[row, at + 1], by_site[i, kind])
+                    out[row, at + 2] = max(out[row, at + 2], by_site[i, kind])
 
 
 STUDY = {

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from elemap.chemistry.elements import CODES, SYMBOLS
 from elemap.chemistry.properties import LAST_ELEMENT, standard_properties
 from elemap.database.database import Database
+from elemap.runtime.notebook import Shown
 
 CLUSTERS = 8
 
 
-@dataclass(frozen=True)
-class ElementSimilarity:
+@dataclass(frozen=True, repr=False)
+class ElementSimilarity(Shown):
     """`table` has `element, pc1, pc2, cluster, nearest, nearest_distance` for H to Cf.
 
     `explained` holds the two components' shares of the variance, and `linkage` the
@@ -24,6 +25,15 @@ class ElementSimilarity:
     table: pd.DataFrame
     explained: tuple[float, float]
     linkage: NDArray[np.float64]
+
+    def _headline(self) -> str:
+        return (
+            f"Similarity of {len(self.table)} elements: two components explain"
+            f" {sum(self.explained):.0%} of the variance"
+        )
+
+    def _main_table(self) -> pd.DataFrame:
+        return self.table
 
 
 def element_similarity() -> ElementSimilarity:

@@ -7,13 +7,13 @@ from elemap.chemistry.compositions import Compositions
 from elemap.chemistry.descriptors import descriptor_matrix, descriptor_names
 from elemap.chemistry.identity import composition_keys, distinct
 from elemap.chemistry.ions import IonsLike
-from elemap.recommend.forest import fit_forest
-from elemap.recommend.kernels import Evidence
-from elemap.recommend.known import Known
-from elemap.recommend.linear import fit_logistic
-from elemap.recommend.negatives import Sampler
-from elemap.recommend.questions import named_space
-from elemap.recommend.trees import Classifier, Trees, from_lightgbm, join
+from elemap.recommend.models.forest import fit_forest
+from elemap.recommend.models.kernels import Evidence
+from elemap.recommend.models.known import Known
+from elemap.recommend.models.linear import fit_logistic
+from elemap.recommend.models.negatives import Sampler
+from elemap.recommend.models.trees import Classifier, Trees, from_lightgbm, join
+from elemap.recommend.questions import Rule, named_space
 from elemap.runtime.progress import progress
 from elemap.runtime.threads import map_spans
 
@@ -44,8 +44,8 @@ def training_set(
     of every other kind, without which all alloys and all quinaries would seem to exist.
     """
     random = np.random.default_rng(seed)
-    parts = [known.batch, *named_space("pseudo-binary", ions=ions).batches()]
-    for batch in named_space("pseudo-ternary", ions=ions).batches() if ions is None else ():
+    parts = [known.batch, *named_space("pseudo-binary", Rule(ions=ions)).batches()]
+    for batch in named_space("pseudo-ternary").batches() if ions is None else ():
         parts.append(batch[random.integers(len(batch), size=int(TERNARY_SHARE * len(batch)))])
     parts.append(Sampler(known, evidence, 20 * len(known)).draw(random))
     everything = Compositions.concatenate(parts)

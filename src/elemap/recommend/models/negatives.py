@@ -15,9 +15,9 @@ from elemap.chemistry.compositions import Compositions
 from elemap.chemistry.elements import CODES
 from elemap.chemistry.identity import Keys, locate, scramble, system_keys
 from elemap.chemistry.stoichiometry import reduced
-from elemap.recommend.kernels import Evidence
-from elemap.recommend.known import SLOTS, Known
-from elemap.recommend.similarity import abundances
+from elemap.recommend.models.kernels import Evidence
+from elemap.recommend.models.known import SLOTS, Known
+from elemap.recommend.models.similarity import abundances
 
 Doubles = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -37,43 +37,42 @@ class Sampler:
     def __init__(self, known: Known, evidence: Evidence, draws: int) -> None:
         self._known, self._evidence = known, evidence
         self._draws = (SHARES * draws).astype(int)
-        self._abundances = abundances(known)
+        self._abundances, self._systems = abundances(known), known.elements.astype(np.uint8)
 
     def draw(self, random: np.random.Generator) -> Compositions:
         """Return `reduced` compositions, among them repeats and known ones."""
-        known, (swapped, same, replaced, free) = self._known, self._draws
-        parents = random.choice(np.flatnonzero(known.ordered), swapped)
+        parts = [self._swapped(random), self._with_random_amounts(random)]
+        batch = reduced(Compositions.concatenate(parts))
+        return batch[random.random(len(batch)) < self._kept(batch)]
+
+    def _swapped(self, random: np.random.Generator) -> Compositions:
+        parents = random.choice(np.flatnonzero(self._known.ordered), self._draws[0])
         neutral = all_species().first[:-1]
         chances = self._evidence.similarity[neutral[:, None], neutral, 3].T.astype(float)
         # Row e of this running total lies between e and e + 1, so one search serves all rows.
         totals = (chances / chances.sum(axis=1, keepdims=True)).cumsum()
-        old = known.elements[parents]
-        new = old.copy()
-        new[old > 0] = totals.searchsorted(old[old > 0] + random.random((old > 0).sum())) % CODES
+        elements = self._systems[parents]
+        present = elements > 0
+        old = elements[present]
+        elements[present] = totals.searchsorted(old + random.random(len(old))) % CODES
+        return _valid(elements, self._known.amounts.astype(np.int32)[parents])
 
-        systems = known.elements[random.integers(len(known), size=same + replaced)]
-        slots = random.integers((systems[same:] > 0).sum(axis=1))
+    def _with_random_amounts(self, random: np.random.Generator) -> Compositions:
+        _, same, replaced, free = self._draws
+        systems = np.zeros((same + replaced + free, SLOTS), np.uint8)
+        systems[:-free] = self._systems[random.integers(len(self._known), size=same + replaced)]
+        slots = random.integers((systems[same:-free] > 0).sum(axis=1))
         systems[same + np.arange(replaced), slots] = random.choice(
             CODES, replaced, p=self._abundances
         )
         sizes = random.choice(SLOTS + 1, free, p=SIZE_CHANCES)
-        anything = np.zeros((free, SLOTS), np.int64)
-        anything[np.arange(SLOTS) < sizes[:, None]] = random.choice(
+        systems[-free:][np.arange(SLOTS) < sizes[:, None]] = random.choice(
             CODES, sizes.sum(), p=self._abundances
         )
-        systems = np.concatenate([systems, anything])
-        amounts = np.zeros_like(systems)
-        amounts[systems > 0] = random.choice(
-            len(AMOUNT_CHANCES), (systems > 0).sum(), p=AMOUNT_CHANCES
-        )
-
-        elements = np.concatenate([new, systems])
-        amounts = np.concatenate([known.amounts[parents], amounts])
-        ascending = np.sort(elements, axis=1)
-        repeats = ((ascending[:, 1:] == ascending[:, :-1]) & (ascending[:, 1:] > 0)).any(axis=1)
-        valid = ~repeats & (np.gcd.reduce(amounts, axis=1) == 1)
-        batch = reduced(Compositions.from_padded(elements[valid], amounts[valid]))
-        return batch[random.random(len(batch)) < self._kept(batch)]
+        present = systems > 0
+        amounts = np.zeros(systems.shape, np.int16)
+        amounts[present] = random.choice(len(AMOUNT_CHANCES), present.sum(), p=AMOUNT_CHANCES)
+        return _valid(systems, amounts)
 
     def _kept(self, batch: Compositions) -> Doubles:
         found = assign(batch, self._known.habits)
@@ -101,6 +100,15 @@ class Sampler:
         )
         expected = sum(draws * way for draws, way in zip(self._draws, ways, strict=True))
         return np.asarray(-np.expm1(-expected * self._kept(batch)))
+
+
+def _valid(elements: NDArray[np.uint8], amounts: NDArray[np.integer]) -> Compositions:
+    """Return the rows in which no element repeats, and whose amounts have no common factor."""
+    valid = np.gcd.reduce(amounts, axis=1) == 1
+    columns = elements.T.copy()
+    for slot in range(1, SLOTS):
+        valid &= (columns[slot] == 0) | (columns[slot] != columns[:slot]).all(axis=0)
+    return Compositions.from_padded(elements[valid], amounts[valid])
 
 
 def _without_each(batch: Compositions) -> Keys:

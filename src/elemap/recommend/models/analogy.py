@@ -7,26 +7,26 @@ from numpy.typing import NDArray
 
 from elemap.chemistry.compositions import Compositions
 from elemap.chemistry.identity import composition_keys, distinct, locate
-from elemap.recommend.evidence import gather
-from elemap.recommend.features import FLOORS, features, swap_density
-from elemap.recommend.known import Known
-from elemap.recommend.linear import fit_logistic
-from elemap.recommend.negatives import Sampler
-from elemap.recommend.network import Network
+from elemap.recommend.models.evidence import gather
+from elemap.recommend.models.features import FLOORS, features, swap_density
+from elemap.recommend.models.known import Known
+from elemap.recommend.models.linear import fit_logistic
+from elemap.recommend.models.negatives import Sampler
+from elemap.recommend.models.network import Network
 from elemap.runtime.executors import map_with_progress
 
 FOLDS = 5
 # A database lacks whole papers, not single compounds, and lists a paper's entries together. So
 # compounds are hidden in runs. Each member of the ensemble has its own length of run.
 RUNS = (20, 40, 80, 160)
-PILOT_DRAWS = 3  # For each ordered compound and fold.
-DRAWS = 25
+PILOT_DRAWS = 2  # For each ordered compound and fold.
+DRAWS = 15
 LEAST_DRAWS = 20_000
 NEGATIVES_PER_HIDDEN = 6
 EASY_NEGATIVES_KEPT = 0.01
 # The network also learns its database's own habits. Giving the plain sum of analogues this share
 # of the log odds finds more of the compounds of other sources.
-ANALOGY_SHARE = 1 / 3
+ANALOGY_SHARE = 0.4
 
 
 class Examples(NamedTuple):

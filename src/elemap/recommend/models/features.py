@@ -9,8 +9,8 @@ from elemap.chemistry.charges import Assignment, all_species, assign
 from elemap.chemistry.compositions import Compositions
 from elemap.chemistry.descriptors import descriptor_matrix
 from elemap.chemistry.properties import property_names, property_table
-from elemap.recommend import kernels
-from elemap.recommend.kernels import Candidates, Evidence
+from elemap.recommend.models import kernels
+from elemap.recommend.models.kernels import Candidates, Evidence
 
 Floats = NDArray[np.float32]
 

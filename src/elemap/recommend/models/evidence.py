@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from elemap.chemistry.charges import all_species
 from elemap.chemistry.elements import CODES
 from elemap.chemistry.identity import distinct
-from elemap.recommend import kernels
-from elemap.recommend.kernels import Evidence, mix, ratio_key, share_key
-from elemap.recommend.known import SLOTS, Known
-from elemap.recommend.similarity import similarities
+from elemap.recommend.models import kernels
+from elemap.recommend.models.kernels import Evidence, mix, ratio_key, share_key
+from elemap.recommend.models.known import SLOTS, Known
+from elemap.recommend.models.similarity import similarities
 
 Ints = NDArray[np.int64]
 MAX_ARRANGEMENTS = 24
@@ -58,6 +58,7 @@ def gather(known: Known) -> Evidence:
         ordered=known.ordered,
         sites=sites,
         owners=owners.astype(np.int32),
+        element_of=all_species().element,
         similarity=similarity,
         element_similarity=similarity[neutral[:, None], neutral, 0],
         element_pairs=_pair_counts(known.elements, present, CODES),
@@ -105,6 +106,6 @@ def _pair_counts(
     kinds: NDArray[np.integer], present: NDArray[np.bool_], count: int
 ) -> NDArray[np.float32]:
     """Count the compounds that hold each two kinds. The diagonal counts those with one."""
-    both = present[:, :, None] & present[:, None, :]
-    pairs = (kinds[:, :, None].astype(np.int32) * count + kinds[:, None, :])[both]
+    rows, slots = np.nonzero(present)
+    pairs = (kinds[rows, slots, None].astype(np.int32) * count + kinds[rows])[present[rows]]
     return np.bincount(pairs, minlength=count**2).reshape(count, count).astype(np.float32)

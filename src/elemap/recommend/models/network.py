@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from elemap.recommend.linear import logistic
+from elemap.recommend.models.linear import logistic
 from elemap.runtime.jit import kernel
 
 Floats = NDArray[np.float32]

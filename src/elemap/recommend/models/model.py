@@ -10,13 +10,13 @@ from elemap.chemistry.compositions import Compositions
 from elemap.chemistry.descriptors import descriptor_matrix
 from elemap.chemistry.ions import IonsLike
 from elemap.chemistry.stoichiometry import reduced
-from elemap.recommend.features import features
-from elemap.recommend.kernels import Evidence
-from elemap.recommend.known import TOLERANCE, Known
-from elemap.recommend.linear import logistic
+from elemap.recommend.models.features import features
+from elemap.recommend.models.kernels import Evidence
+from elemap.recommend.models.known import TOLERANCE, Known
+from elemap.recommend.models.linear import logistic
+from elemap.recommend.models.network import Network
+from elemap.recommend.models.trees import Classifier
 from elemap.recommend.names import DEFAULT_MODEL
-from elemap.recommend.network import Network
-from elemap.recommend.trees import Classifier
 from elemap.runtime.threads import spans
 
 Doubles = NDArray[np.float64]
@@ -34,9 +34,9 @@ class Model:
     def train(cls, name: str, known: Known, ions: IonsLike | None, seed: int) -> Self:
         from threadpoolctl import threadpool_limits
 
-        from elemap.recommend.analogy import fit_analogy
-        from elemap.recommend.evidence import gather
-        from elemap.recommend.paper import fit_paper
+        from elemap.recommend.models.analogy import fit_analogy
+        from elemap.recommend.models.evidence import gather
+        from elemap.recommend.models.paper import fit_paper
 
         with threadpool_limits(1, "blas"):  # Gives every sum one order, on any number of cores.
             evidence = gather(known)

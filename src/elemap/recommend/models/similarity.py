@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from elemap.chemistry.charges import all_species
 from elemap.chemistry.elements import CODES
 from elemap.chemistry.properties import LAST_ELEMENT, standard_properties
-from elemap.recommend.kernels import mix
-from elemap.recommend.known import Known
+from elemap.recommend.models.kernels import mix
+from elemap.recommend.models.known import Known
 
 Floats = NDArray[np.float64]
 

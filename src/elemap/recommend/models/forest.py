@@ -10,7 +10,7 @@ from math import isqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from elemap.recommend.trees import Trees, join
+from elemap.recommend.models.trees import Trees, join
 from elemap.runtime.executors import map_with_progress
 from elemap.runtime.jit import kernel
 from elemap.runtime.threads import map_threads
