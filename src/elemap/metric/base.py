@@ -3,7 +3,7 @@
 import math
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from elemap.chemistry.elements import SYMBOLS
 from elemap.runtime.errors import InputError
 
 Floats = NDArray[np.float64]
+Amounts = Mapping[str, float]  # A `Composition`, or a dict that keeps its rules.
 
 
 class Move(NamedTuple):
@@ -140,7 +141,7 @@ class Metric(ABC):
         return Rows(batch.elements, batch.fractions, batch.offsets)
 
     @abstractmethod
-    def distance(self, a: Composition, b: Composition) -> float:
+    def distance(self, a: Amounts, b: Amounts) -> float:
         """Return the distance of one pair."""
 
     @abstractmethod

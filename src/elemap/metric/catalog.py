@@ -24,7 +24,7 @@ MetricLike: TypeAlias = "str | Metric | Mapping[str, Any] | pd.Series[Any] | pd.
 def as_metric(metric: MetricLike) -> Metric:
     """Return the metric with this name, or the one that the user's own values define."""
     if isinstance(metric, str):
-        return _named(DEFAULT_METRIC if metric == "fast" else metric)  # ElMD's name for it.
+        return _named(metric)
     if isinstance(metric, Metric):
         return metric
     from elemap.metric.custom import custom_metric
@@ -34,6 +34,8 @@ def as_metric(metric: MetricLike) -> Metric:
 
 @cache
 def _named(name: str) -> Metric:
+    if name == "fast":  # ElMD's name for it.
+        return _named(DEFAULT_METRIC)
     vectors = element_vectors(name)
     if name in SCALES:
         return Scale(vectors[:, 0], name)

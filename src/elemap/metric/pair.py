@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from elemap.chemistry.coercion import as_composition
 from elemap.chemistry.composition import Composition
+from elemap.chemistry.formula.quick import read_plain
 from elemap.metric.base import Move
 from elemap.metric.catalog import DEFAULT_METRIC, MetricLike, as_metric
 from elemap.runtime.notebook import Shown
@@ -49,7 +50,10 @@ def distance(a: Any, b: Any, metric: MetricLike = DEFAULT_METRIC) -> float:
     >>> em.distance("LiF", "BeO")
     35.0
     """
-    return as_metric(metric).distance(as_composition(a), as_composition(b))
+    # Making a `Composition` of a plain formula would take a quarter of the time.
+    source = (type(a) is str and read_plain(a)) or as_composition(a)
+    target = (type(b) is str and read_plain(b)) or as_composition(b)
+    return as_metric(metric).distance(source, target)
 
 
 def explain(a: Any, b: Any, metric: MetricLike = DEFAULT_METRIC) -> TransportPlan:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from elemap.chemistry.composition import Composition
 from elemap.chemistry.compositions import Compositions
 from elemap.chemistry.elements import SYMBOLS
-from elemap.metric.base import Floats, Metric, Rows, Window
+from elemap.metric.base import Amounts, Floats, Metric, Rows, Window
 
 # With no more rows or columns than this, the matrix kernel's tables cost more than they save.
 FEW = 16
@@ -71,15 +71,17 @@ class Scale(Metric):
         side.sort(reverse=True)
         return side
 
-    def distance(self, a: Composition, b: Composition) -> float:
+    def distance(self, a: Amounts, b: Amounts) -> float:
         """Add up, over each gap in the scale, the surplus of `a` that has to cross it."""
         position, changes = self._position_of, []
-        for side, scale in ((a, 1 / sum(a.values())), (b, -1 / sum(b.values()))):
-            try:
-                for symbol, amount in side.items():
-                    changes.append((position[symbol], amount * scale))
-            except KeyError:
-                raise self.lacks(side) from None
+        gained, lost = 1 / sum(a.values()), -1 / sum(b.values())
+        try:
+            for symbol, amount in a.items():
+                changes.append((position[symbol], amount * gained))
+            for symbol, amount in b.items():
+                changes.append((position[symbol], amount * lost))
+        except KeyError:
+            raise self.lacks(Composition(a if symbol in a else b)) from None
         changes.sort()
         total = surplus = previous = 0.0
         for place, change in changes:

@@ -12,7 +12,7 @@ from elemap.chemistry.composition import Composition
 from elemap.chemistry.compositions import Compositions
 from elemap.chemistry.elements import SYMBOLS
 from elemap.metric import exact_kernels
-from elemap.metric.base import Floats, Metric, Rows, Window
+from elemap.metric.base import Amounts, Floats, Metric, Rows, Window
 from elemap.metric.classical import classical_scaling
 from elemap.metric.vector_kernels import fill_euclidean, lay_vectors, mean_vectors
 from elemap.runtime.errors import InputError
@@ -39,7 +39,7 @@ class _Compiled(Metric):
         padding = ((0, 0), (0, -vectors.shape[1] % exact_kernels.BLOCK))
         return mean_vectors(rows, np.pad(vectors - vectors[self.covered].mean(axis=0), padding))
 
-    def distance(self, a: Composition, b: Composition) -> float:
+    def distance(self, a: Amounts, b: Amounts) -> float:
         rows = self.rows(Compositions([a, b]))
         first, second = np.array([0]), np.array([1])
         return float(exact_kernels.paired(rows, first, rows, second, *self.ground, self.steps)[0])
