@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from elemap.files.display import aligned_text
 from elemap.files.serialise import arrow_table, delimited_text, json_text
@@ -47,9 +48,7 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
 
                 write_xlsx(frame, scratch)
             elif kind == "parquet":
-                import pyarrow.parquet as pq
-
-                pq.write_table(arrow_table(frame), scratch)
+                _write_parquet(frame, scratch)
             else:
                 with scratch.open("wb") as file:
                     file.writelines(_TEXT[kind](frame))
@@ -87,6 +86,15 @@ def print_table(
         sys.stdout.flush()
         binary.writelines(_TEXT[format](frame))
     sys.stdout.flush()
+
+
+def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
+    import pyarrow.parquet as pq
+
+    table = arrow_table(frame)
+    # Looking for repeats among measured values takes most of the time, and makes the file larger.
+    repeating = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
+    pq.write_table(table, path, use_dictionary=repeating)
 
 
 def _format_of(path: str | os.PathLike[str]) -> str:
