@@ -87,13 +87,8 @@ def pairs() -> None:
 
 def memory() -> None:
     join = "import elemap as em; db = em.Database.bundled(); db.nearest(db.compositions, 15)"
-    for name, arguments in (
-        ("elemap search Li6PS5Cl", ["-m", "elemap", "search", "Li6PS5Cl"]),
-        ("15 nearest for every bundled compound", ["-c", join]),
-        ("importing pandas and Numba", ["-c", "import pandas, numba"]),
-    ):
-        seconds, peak = min(run_process([sys.executable, *arguments]) for _ in range(3))
-        print(f"{name}, as a process: {show_time(seconds)}, {peak:.2f} GB")
+    seconds, peak = min(run_process([sys.executable, "-c", join]) for _ in range(3))
+    print(f"15 nearest for every compound, as a process: {show_time(seconds)}, {peak:.2f} GB")
 
 
 if __name__ == "__main__":

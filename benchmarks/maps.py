@@ -2,7 +2,6 @@
 
 python -m benchmarks.maps elm2d PYTHON    # of an environment: ElM2D 'numpy<2' 'setuptools<80'
 python -m benchmarks.maps umap            # 125,000 formulas, against umap-learn
-python -m benchmarks.maps million         # PCA of 1,000,000 formulas
 python -m benchmarks.maps page            # 150,000 points in headless Chromium
 """
 
@@ -18,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 import elemap as em
-from benchmarks.match import samples
+from benchmarks.samples import laboratory_table
 from benchmarks.timing import report_ratio, run_process, show_time
 from elemap.maps.quality import measure_quality
 from elemap.metric.catalog import as_metric
@@ -105,16 +104,10 @@ def against_umap(folder: Path, layouts: list[str]) -> None:
         report_ratio(f"UMAP of {len(batch):,}", seconds, name, theirs)
 
 
-def million(folder: Path) -> None:
-    samples(1_000_000).to_csv(table := folder / "million.csv", index=False)
-    seconds, peak = ours(table, "--method", "pca", "-o", folder / "map.csv")
-    print(f"| PCA of 1,000,000 | {show_time(seconds)} | {peak:.2f} GB |")
-
-
 def page(folder: Path) -> None:
     from playwright.sync_api import sync_playwright
 
-    samples(150_000).to_csv(table := folder / "samples.csv", index=False)
+    laboratory_table(150_000).to_csv(table := folder / "samples.csv", index=False)
     seconds, peak = ours(table, "-o", path := folder / "map.html")
     megabytes = path.stat().st_size / 1e6
     print(f"| page of 150,000, {megabytes:.1f} MB | {show_time(seconds)} | {peak:.2f} GB |")
@@ -143,10 +136,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("which", choices=["elm2d", "umap", "million", "page"])
+    parser.add_argument("which", choices=["elm2d", "umap", "page"])
     parser.add_argument("python", nargs="?", help="the interpreter that has ElM2D")
     parser.add_argument(
-        "--layouts", nargs="+", choices=LAYOUTS, default=LAYOUTS, help="umap-learn's"
+        "--layouts", nargs="+", choices=LAYOUTS, default=["new"], help="umap-learn's"
     )
     arguments = parser.parse_args()
     if arguments.which == "elm2d" and not (
@@ -160,7 +153,7 @@ def main() -> None:
         elif arguments.which == "umap":
             against_umap(folder, arguments.layouts)
         else:
-            {"million": million, "page": page}[arguments.which](folder)
+            page(folder)
 
 
 if __name__ == "__main__":

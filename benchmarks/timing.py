@@ -36,7 +36,11 @@ def run_process(command: Sequence[str | os.PathLike[str]]) -> tuple[float, float
     if done.returncode:
         raise RuntimeError(f"{command} failed:\n{done.stderr}")
     seconds, peak = map(float, done.stdout.split())
-    return seconds, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+    return seconds, gigabytes(peak)
+
+
+def gigabytes(maxrss: float) -> float:
+    return maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
 def show_time(seconds: float) -> str:
@@ -48,5 +52,8 @@ def show_time(seconds: float) -> str:
 
 def report_ratio(work: str, ours: float, peer: str, theirs: float) -> None:
     """Print one row of a Markdown table: work, our time, peer, its time, ratio."""
-    cells = [work, show_time(ours), peer, show_time(theirs), f"{theirs / ours:.1f}×"]
+    report_row([work, show_time(ours), peer, show_time(theirs), f"{theirs / ours:.1f}×"])
+
+
+def report_row(cells: Sequence[str]) -> None:
     print("| " + " | ".join(cells) + " |", flush=True)

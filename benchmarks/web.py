@@ -8,9 +8,7 @@ million different ones: bundled compounds, each doped at random. The server cach
 
 import argparse
 import asyncio
-import multiprocessing
 import re
-import socket
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -19,49 +17,15 @@ from urllib.parse import quote
 
 import httpx
 import numpy as np
-import psutil
-import uvloop
 
-import elemap as em
-from benchmarks.timing import show_time
-from elemap.chemistry.compositions import offsets_of
+from benchmarks.samples import generated_formulas
+from benchmarks.server import Server, serving
+from benchmarks.timing import report_row, show_time
 from elemap.chemistry.elements import SYMBOLS
-from elemap.web.app import create_app
-from elemap.web.server import listen, server_for
 
 CLIENTS = 50
 ROUNDS = 6
 LENGTH = re.compile(rb"content-length: (\d+)")
-
-
-def serve(listener: socket.socket) -> None:
-    app = create_app(em.Database.bundled())
-
-    @app.get("/api/empty")
-    async def empty() -> None:
-        pass
-
-    app.router.routes.insert(0, app.router.routes.pop())  # The first route is found soonest.
-    server_for(app).run([listener])
-
-
-def doped_formulas(count: int) -> list[str]:
-    """Replace up to a third of a bundled compound's first element by one that it lacks."""
-    rng, known = np.random.default_rng(0), em.Database.bundled().compositions
-    hosts = known[rng.integers(len(known), size=count)]
-    dopants = rng.integers(3, 84, count)
-    fits = hosts.row_sums(1 * (hosts.elements == np.repeat(dopants, hosts.sizes))) == 0
-    fits &= hosts.amounts[hosts.offsets[:-1]] >= 0.1
-    hosts, dopants = hosts[fits], dopants[fits]
-    firsts = hosts.offsets[:-1]
-    moved = (hosts.amounts[firsts] * rng.uniform(0.01, 0.33, len(hosts))).round(3)
-    hosts.amounts[firsts] = (hosts.amounts[firsts] - moved).round(6)
-    doped = em.Compositions.from_arrays(
-        np.insert(hosts.elements, firsts + 1, dopants),
-        np.insert(hosts.amounts, firsts + 1, moved),
-        offsets_of(hosts.sizes + 1),
-    )
-    return list(dict.fromkeys(doped.formulas))
 
 
 def searches(formulas: Iterator[str], filtered: float) -> Iterator[str]:
@@ -74,12 +38,6 @@ def searches(formulas: Iterator[str], filtered: float) -> Iterator[str]:
             filters = (f"include={one}", f"exclude={one},{other}", "experimental=true")
             address += f"&{filters[rng.integers(3)]}"
         yield address
-
-
-@dataclass
-class Server:
-    port: int
-    process: psutil.Process
 
 
 @dataclass
@@ -120,11 +78,11 @@ class Load:
         cost = self.server_seconds / len(self.latencies)
         times = map(show_time, [cost, *np.percentile(self.latencies, [50, 99])])
         cells = [self.name, f"{len(self.latencies):,}", f"{self.rate:,.0f}", share, *times]
-        print("| " + " | ".join([*cells, str(self.errors)]) + " |", flush=True)
+        report_row([*cells, str(self.errors)])
 
 
 async def measure(server: Server, seconds: float) -> None:
-    formulas = cycle(doped_formulas(700_000))
+    formulas = cycle(generated_formulas(600_000))
     await Load("warm-up", searches(formulas, 0.5)).run(server, 2)
     print("| Load | Requests | A second | Of empty | Server CPU | Median | 99% | Errors |")
     print("|---" * 8 + "|")
@@ -153,7 +111,7 @@ async def measure(server: Server, seconds: float) -> None:
     alone.report()
     beside = Load("Search, one client, while 100,000 rows are matched", searches(formulas, 0))
     table = "\n".join(["formula", *(next(formulas) for _ in range(100_000))])
-    url = f"http://127.0.0.1:{server.port}/api/match?format=csv"
+    url = f"{server.address}/api/match?format=csv"
     async with httpx.AsyncClient(timeout=300, trust_env=False) as client:
         matching = asyncio.create_task(client.post(url, content=table))
         while not matching.done():
@@ -168,16 +126,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=60, help="the length of the long run")
     seconds = parser.parse_args().seconds
-    with listen("127.0.0.1", 0) as listener:
-        server = multiprocessing.get_context("spawn").Process(target=serve, args=(listener,))
-        server.start()
-        try:
-            port = listener.getsockname()[1]
-            httpx.get(f"http://127.0.0.1:{port}/api/about", timeout=300, trust_env=False)
-            uvloop.run(measure(Server(port, psutil.Process(server.pid)), seconds))
-        finally:
-            server.terminate()
-            server.join()
+    with serving() as server:
+        asyncio.run(measure(server, seconds))
 
 
 if __name__ == "__main__":
