@@ -1,6 +1,9 @@
 """Imports point one way: down the layers of docs/architecture.md."""
 
 import ast
+import re
+import sys
+import tomllib
 from pathlib import Path
 
 import elemap as em
@@ -47,3 +50,17 @@ def test_only_stability_imports_the_heavy_libraries():
         if any(name.split(".")[0] in ("torch", "pymatgen", "ase") for name in imported(path))
     }
     assert users <= {"stability"}
+
+
+def test_the_dependencies_are_those_that_the_source_imports():
+    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    core, optional = (
+        {re.match(r"[\w-]+", line)[0].replace("-", "_") for line in lines}
+        for lines in (project["dependencies"], extras["boosting"] + extras["stability"])
+    )
+    used = {name.split(".")[0] for path in SOURCE.rglob("*.py") for name in imported(path)}
+    used = {name.replace("sklearn", "scikit_learn") for name in used - sys.stdlib_module_names}
+    assert core - used == {"httptools"}  # Uvicorn uses it, for a third less time a search.
+    # These come with Dask, Numba, FastAPI and SevenNet.
+    assert used - core - optional <= {"elemap", "distributed", "llvmlite", "starlette", "e3nn"}
