@@ -99,3 +99,34 @@ def test_the_spread_of_electronegativity_is_the_papers_formula():
     found = electronegativity_spread(em.Compositions(["Li6PS5Cl", "Li2PSCl9", "CfO2", "EsO2"]))
     assert found[:2] == pytest.approx(np.std([0.98, 2.19, 2.58, 3.16], ddof=1))
     assert np.isnan(found).tolist() == [False, False, False, True]
+
+
+@pytest.mark.parametrize("spread", ["random", "standard_normal"])
+def test_a_set_with_no_gaps_is_cut_into_regions_and_its_island_is_kept(spread):
+    rng = np.random.default_rng(0)
+    cloud = getattr(rng, spread)((1296, 2))
+    island = cloud.max(axis=0) + cloud.std() * (1 + rng.random((30, 2)) / 10)
+    found = find_clusters(np.vstack([cloud, island]))
+    sizes = np.bincount(found.labels[:1296] + 1)
+    assert "k-means cut it into 6" in found.settings  # The fourth root of 1,296.
+    assert sizes[0] < 0.03 * 1296
+    assert sizes.max() < 1296 / 3
+    assert set(found.labels[1296:]) == {6}
+    assert "k-means" not in find_clusters(cloud, radius=1).settings
+
+
+def test_a_tight_family_is_not_cut_for_being_the_most():
+    truth = np.repeat([0, 1], [900, 100])
+    points = 50 * truth[:, None] + np.random.default_rng(0).random((1000, 2))
+    assert np.array_equal(find_clusters(points).labels, truth)
+
+
+def test_results_show_a_headline_and_a_table_in_a_notebook():
+    chart = em.Map()
+    assert "not yet fitted" in chart._repr_html_()
+    chart.fit(["NaCl", "KCl", "TiO2", "ZrO2"]).cluster()
+    assert repr(chart.clustering).startswith("<Clusters: 2, holding 100% (DBSCAN")
+    assert "<th>size</th>" in chart.clustering._repr_html_()
+    for shown in (chart, chart.view()):
+        assert "PCA of 4 compositions" in repr(shown)
+        assert "<td>ZrO2</td>" in shown._repr_html_()

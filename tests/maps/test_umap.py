@@ -5,8 +5,8 @@ from scipy.optimize import brentq
 import elemap as em
 from elemap.maps.umap import fuzzy_graph, memberships, settle, similarity_curve
 from elemap.maps.umap_kernels import TILE, advance, draw_partners
-from elemap.metric.graph import others_nearest
 from elemap.metric.base import Neighbors
+from elemap.metric.graph import others_nearest
 
 
 def test_the_curve_has_the_constants_that_umap_learn_uses():

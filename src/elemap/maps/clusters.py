@@ -1,24 +1,32 @@
 """Clusters of the points of a map, by DBSCAN or HDBSCAN."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.cluster.vq import kmeans, vq
 from scipy.spatial import KDTree
 
 from elemap.metric.base import Floats
 from elemap.runtime.errors import InputError
+from elemap.runtime.notebook import Shown
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 METHODS = ("dbscan", "hdbscan")
 NOISE = -1
 SAMPLE = 15_000  # Both methods can take time or memory that grows with the square of this.
 JUDGED = 1500  # Points that a silhouette is taken over.
 CROWD = 1000  # Neighbours a point.
+# Of more than so many points, a cluster with this share of those clustered says nothing.
+MANY, GIANT = 100, 0.8
 Ints = NDArray[np.int64]
 
 
-@dataclass(frozen=True, eq=False)
-class Clustering:
+@dataclass(frozen=True, eq=False, repr=False)
+class Clustering(Shown):
     """A cluster for each point, from 0 for the largest, or `NOISE`.
 
     A new point joins the cluster of its nearest point, if that is within the cluster's `reach`.
@@ -28,6 +36,19 @@ class Clustering:
     labels: Ints
     reach: Floats
     settings: str
+
+    @property
+    def description(self) -> str:
+        share = np.mean(self.labels != NOISE)
+        return f"Clusters: {len(self.reach):,}, holding {share:.0%} ({self.settings})"
+
+    def _headline(self) -> str:
+        return self.description
+
+    def _main_table(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.Series(self.labels, name="cluster").value_counts().sort_index().to_frame("size")
 
     def assign(self, new: Floats, points: Floats) -> Ints:
         """Return the cluster of each `new` point, given the `points` that `labels` belongs to."""
@@ -55,11 +76,18 @@ def find_clusters(
 
     crowd = least if method == "dbscan" else min(least, usual)
     cores = np.ravel(KDTree(sample).query(sample, [crowd])[0])
+    remark = ""
     if method == "dbscan":
-        radius = radius or _best_radius(sample, least, cores)
-        labels = _dbscan(sample, radius, least)
-        reach = np.full(labels.max() + 1, float(radius))
-        settings = f"DBSCAN, radius {radius:g}"
+        ladder = [radius] if radius else _ladder(sample, cores)
+        chosen = radius or max(ladder, key=lambda rung: _score(sample, rung, least))
+        labels = _dbscan(sample, chosen, least)
+        if radius is None and _fills_the_map(sample, labels):
+            # A small radius would only shed noise and crumbs from its edge.
+            chosen = ladder[0]
+            labels, regions = _cut_largest(sample, _dbscan(sample, chosen, least))
+            remark = f"; the largest has no gaps, so k-means cut it into {regions}"
+        reach = np.full(labels.max() + 1, float(chosen))
+        settings = f"DBSCAN, radius {chosen:g}"
     else:
         from sklearn.cluster import HDBSCAN
 
@@ -74,7 +102,7 @@ def find_clusters(
     return Clustering(
         np.append(np.argsort(order), NOISE)[labels],
         reach[order],
-        f"{settings}, least size {min_size or round(least / share)}",
+        f"{settings}, least size {min_size or round(least / share)}{remark}",
     )
 
 
@@ -91,8 +119,18 @@ def _dbscan(points: Floats, radius: float, least: int) -> Ints:
     return labels[copies.ravel()]
 
 
-def _best_radius(points: Floats, least: int, cores: Floats) -> float:
-    """Try a ladder of radii, and return the one whose clusters are best set apart.
+def _ladder(points: Floats, cores: Floats) -> list[float]:
+    """Return the radii to try, widest first. They are rounded, so a reported one can be reused."""
+    spread = np.sqrt(points.var(axis=0).sum()) or 1
+    # A lab's doping series are far denser than the gaps within one family, so the ladder also
+    # follows the spacing that the points would have if they were spread evenly.
+    spacing = spread / np.sqrt(len(points))
+    low, high = np.maximum(np.quantile(cores, [0.7, 0.97]), [spacing, 6 * spacing])
+    return [float(f"{radius:.3g}") for radius in np.geomspace(high, low, 10)]
+
+
+def _score(points: Floats, radius: float, least: int) -> float:
+    """Say how well the clusters of this radius are set apart.
 
     The silhouette alone rewards shedding points as noise, and one giant with a crumb beside it. So
     it is weighted by the share that is clustered and, up to a point, by the chance that two points
@@ -100,22 +138,36 @@ def _best_radius(points: Floats, least: int, cores: Floats) -> float:
     """
     from sklearn.metrics import silhouette_samples
 
-    spread = np.sqrt(points.var(axis=0).sum()) or 1
-    # A lab's doping series are far denser than the gaps within one family, so the ladder also
-    # follows the spacing that the points would have if they were spread evenly.
-    spacing = spread / np.sqrt(len(points))
-    low, high = np.maximum(np.quantile(cores, [0.7, 0.97]), [spacing, 6 * spacing])
+    labels = _dbscan(points, radius, least)[:JUDGED]
+    kept = labels != NOISE
+    sizes = np.unique(labels[kept], return_counts=True)[1]
+    if not 1 < len(sizes) < kept.sum():
+        return 0
+    widths = silhouette_samples(points[:JUDGED][kept], labels[kept])
+    # The credit is full at 2 or 3 even clusters for 30 points, and at 10 for 10,000.
+    parted = 1 - max(len(points) ** -0.25, np.sum((sizes / sizes.sum()) ** 2))
+    return float((1 + widths.mean()) * parted * kept.mean() ** 3)
 
-    def score(radius: float) -> float:
-        labels = _dbscan(points, radius, least)[:JUDGED]
-        kept = labels != NOISE
-        sizes = np.unique(labels[kept], return_counts=True)[1]
-        if not 1 < len(sizes) < kept.sum():
-            return 0
-        widths = silhouette_samples(points[:JUDGED][kept], labels[kept])
-        # The credit is full at 2 or 3 even clusters for 30 points, and at 10 for 10,000.
-        parted = 1 - max(len(points) ** -0.25, np.sum((sizes / sizes.sum()) ** 2))
-        return float((1 + widths.mean()) * parted * kept.mean() ** 3)
 
-    # Rounded, so that the radius that is reported gives the same clusters again.
-    return max((float(f"{radius:.3g}") for radius in np.geomspace(high, low, 10)), key=score)
+def _largest(labels: Ints) -> NDArray[np.bool_]:
+    return np.asarray(labels == np.bincount(labels[labels != NOISE], minlength=1).argmax())
+
+
+def _fills_the_map(points: Floats, labels: Ints) -> bool:
+    """A tight family that merely outnumbers the others is a true cluster, and does not count."""
+    inside, clustered = points[_largest(labels)], points[labels != NOISE]
+    return bool(
+        len(points) > MANY
+        and len(inside) > GIANT * len(clustered)
+        and inside.var(axis=0).sum() > clustered.var(axis=0).sum() / 2
+    )
+
+
+def _cut_largest(points: Floats, labels: Ints) -> tuple[Ints, int]:
+    """Return the labels with the largest cluster cut into compact regions, and their number."""
+    inside = _largest(labels)
+    count = round(inside.sum() ** 0.25)
+    regions = vq(points[inside], kmeans(points[inside], count, iter=3, seed=0)[0])[0]
+    labels = labels.copy()
+    labels[inside] = np.where(regions > 0, labels.max() + regions, labels[inside])
+    return labels, int(regions.max()) + 1

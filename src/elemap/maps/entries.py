@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 DATABASE_COLUMNS = ["formula", "status", "source", "id", "space_group", "e_above_hull"]
 # Text that needs only subscripts. A full stop before water would be drawn as a decimal point.
-_PLAIN = re.compile(rf"(?!.*\.\d*H2O)(?:[α-ω]-)?(?:{'|'.join(NUMBERS)}|[0-9.()\[\]·])+")
+_PLAIN = rf"^(?:[α-ω]-)?(?:{'|'.join(NUMBERS)}|[0-9.()\[\]·])+$"
+_WATER = r"\.\d*H2O"
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +46,11 @@ class Entries:
         batch = self.compositions
         if batch.labels is None:
             return batch.formulas
+        import pandas as pd
+
         texts = batch.labels.copy()
-        odd = np.array([not _PLAIN.fullmatch(str(text)) for text in texts], bool)
+        written = pd.Series(texts, dtype="string[pyarrow]").str
+        odd = (~written.contains(_PLAIN) | written.contains(_WATER)).to_numpy(bool, na_value=True)
         if odd.any():
             read = batch[odd]
             texts[odd] = Compositions.from_arrays(
@@ -66,7 +70,7 @@ def is_path(source: Any) -> bool:
     if not isinstance(source, str):
         return isinstance(source, os.PathLike)
     # Calculations lie in folders named NaCl or Li2O, but one named CIF is no compound.
-    if _PLAIN.fullmatch(source) and re.search("[A-Z][a-z0-9]", source):
+    if re.match(_PLAIN, source) and re.search("[A-Z][a-z0-9]", source):
         return False
     has_ending = bool(re.search(r"\.[a-z]{2,}\d?$", source))
     return source == "-" or has_ending or os.path.exists(source)  # noqa: PTH110 - Path may raise.

@@ -16,7 +16,7 @@ from elemap.metric.index import Index
 Ints = NDArray[np.int64]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Layout:
     """Point `p` stands for row `first[p]` of the entries' compositions, and for its copies.
 

@@ -17,6 +17,7 @@ from elemap.metric.base import Floats
 from elemap.metric.catalog import DEFAULT_METRIC, MetricLike, as_metric
 from elemap.metric.index import Index
 from elemap.runtime.errors import InputError
+from elemap.runtime.notebook import Shown
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,7 +30,7 @@ MAX_NEIGHBORS = 200
 SETTINGS = ("method", "dimensions", "neighbors", "min_dist", "seed")
 
 
-class Map:
+class Map(Shown):
     """Lays compositions out so that those close in element mover's distance are close together.
 
     `method` is "umap", which draws families apart, "pca", on which a ruler reads distances, or
@@ -68,10 +69,15 @@ class Map:
         self._quality: Quality | None = None
         self.clustering: Clustering | None = None
 
-    def __repr__(self) -> str:
+    def _headline(self) -> str:
         if self._layout is None:
-            return f"<Map, not yet fitted: {self.method}, {self.metric.name}>"
-        return f"<Map: {self.description}>"
+            return f"Map, not yet fitted: {self.method}, {self.metric.name}"
+        return f"Map: {self.description}"
+
+    def _main_table(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame() if self._layout is None else self.table()
 
     def fit(self, source: Any, **options: Any) -> Self:
         """Lay out formulas, a table (a DataFrame or a path) or a `Database`, and return the map.

@@ -10,9 +10,8 @@ from scipy.sparse import csr_matrix
 
 from elemap.maps.pca import fit_projection
 from elemap.maps.umap_kernels import TILE, advance, draw_partners
-from elemap.metric.base import Floats
+from elemap.metric.base import Floats, Neighbors
 from elemap.metric.graph import others_nearest, sparse_graph
-from elemap.metric.base import Neighbors
 from elemap.metric.index import Index
 from elemap.runtime.progress import progress
 from elemap.runtime.threads import map_spans, thread_count

@@ -22,6 +22,7 @@ from elemap.maps.tables import Rows, axis_names, fitted_rows, placed_rows
 from elemap.metric.base import Floats
 from elemap.metric.matrix import cdist
 from elemap.runtime.errors import InputError
+from elemap.runtime.notebook import Shown
 from elemap.runtime.progress import notes
 
 if TYPE_CHECKING:
@@ -42,8 +43,8 @@ class Link(NamedTuple):
     distance: float
 
 
-@dataclass(frozen=True, eq=False)
-class View:
+@dataclass(frozen=True, eq=False, repr=False)
+class View(Shown):
     """Mapped, placed and marked rows, in that order, as `roles` says.
 
     `points` has two columns; that of a one-dimensional map only spreads the points out, and has no
@@ -65,6 +66,12 @@ class View:
     axes: tuple[str, ...]
     to_scale: bool
     close_up: bool
+
+    def _headline(self) -> str:
+        return f"View: {self.title}, coloured by {self.color}"
+
+    def _main_table(self) -> pd.DataFrame:
+        return self.table
 
     @property
     def colors(self) -> list[str]:
