@@ -57,7 +57,7 @@ def test_costs_are_read_as_pandas_writes_them(writer, tmp_path):
         ("a.csv", "a,b,cost\nNa,K,3\nK,Cl,7\nCl,Na,9\n", "two columns of elements"),
         ("a.csv", "element\nNa\nK\n", "a column of elements and one of numbers"),
         ("a.csv", "element,place\n", "a column of elements and one of numbers"),
-        ("a.json", '{"Na": 0, "K": 3, "K": 5}', "K is given twice"),
+        ("a.json", '{"Na": 0, "K": 3, "K": 5}', "'K' twice"),
         ("a.json", "{}", "no elements"),
     ],
 )

@@ -11,6 +11,7 @@ import pandas as pd
 from elemap.chemistry.elements import NUMBERS
 from elemap.files.cells import numbers_in
 from elemap.files.decimals import check_decimal_marks
+from elemap.files.records import unique_keys
 from elemap.files.serialise import columns_of
 from elemap.files.tables import Table, read_table
 from elemap.metric.base import Floats, Metric
@@ -40,17 +41,10 @@ def read_metric(path: str | os.PathLike[str]) -> Metric:
 
 def _json_object(path: Path) -> Any:
     """Return an object keyed by element, or one of such objects, as pandas writes a table."""
-
-    def checked(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(found := dict(pairs)) < len(pairs):
-            keys = pd.Index([key for key, _ in pairs])
-            raise InputError(f"{path}: {keys[keys.duplicated()][0]} is given twice.")
-        return found
-
     try:
-        content = json.loads(path.read_bytes(), object_pairs_hook=checked)
-    except (json.JSONDecodeError, UnicodeDecodeError, OSError):
-        return None  # It may be JSON lines, and the table reader explains if it is not.
+        content = json.loads(path.read_bytes(), object_pairs_hook=unique_keys)
+    except (ValueError, OSError):
+        return None  # It may be JSON lines, and the table reader explains any fault.
     if not isinstance(content, dict):
         return None
     if all(isinstance(part, dict) and part.keys() & NUMBERS for part in content.values()):

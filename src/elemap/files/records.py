@@ -19,7 +19,7 @@ def json_table(text: str, name: str) -> Table:
     """Read one JSON document, or one on each line."""
     if not text.strip():
         raise InputError("it is empty.")
-    decoder = json.JSONDecoder(object_pairs_hook=_unique_keys)
+    decoder = json.JSONDecoder(object_pairs_hook=unique_keys)
     lines_above = 0
     try:
         try:
@@ -45,7 +45,8 @@ def json_table(text: str, name: str) -> Table:
         raise InputError("its JSON is nested too deeply, or holds too long a number.") from None
 
 
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Make a JSON object, in which a repeated key would silently lose a value."""
     if len(record := dict(pairs)) < len(pairs):
         keys = [key for key, _ in pairs]
         twice = next(key for key, first in zip(keys, [*record, None], strict=False) if key != first)

@@ -212,6 +212,11 @@ def test_a_printed_composition_reads_back_with_no_note(amounts):
     assert back.notes == ()
 
 
+def test_only_fractions_that_chemists_write_are_printed_as_fractions():
+    assert em.parse("Li1/3La5/12TiO3").formula == "Li1/3La5/12TiO3"
+    assert em.parse("Li3xLa2/3-xTiO3", {"x": 0.11}).formula.startswith("Li0.33La0.55666")
+
+
 def test_no_printed_formula_trips_a_refusal_rule():
     rows = [{a: 1, b: 1} for a, b in product(SYMBOLS[1:], repeat=2)]
     rows += [dict.fromkeys(symbols, 1) for symbols in product("BCHIKNOPSVY", repeat=3)]
