@@ -48,6 +48,7 @@ def map_page(view: View | Map, **options: Any) -> str:
         "notices": "scatterplot.LICENSE.txt",
         "library": "scatterplot.min.js",
         "style": "map.css",
+        "text": "map_text.js",
         "search": "map_search.js",
         "script": "map.js",
     }
