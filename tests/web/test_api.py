@@ -68,9 +68,12 @@ def test_the_reading_spells_out_each_element_once(client, typed, shown):
     assert client.get("/api/search", params={"q": typed}).json()["reading"]["formula"] == shown
 
 
-def test_text_in_a_code_page_is_refused_with_advice_for_the_page(client):
-    response = client.post("/api/match", content="formula;size\nNaCl;5 µm\n".encode("cp1252"))
-    assert response.json()["error"].endswith('Save it as "CSV UTF-8" or xlsx.')
+def test_advice_on_encodings_names_no_option(client):
+    western = client.post("/api/match", content="formula;size\nNaCl;5 µm\n".encode("cp1252")).json()
+    assert western["cells"][1] == ["5 µm"]
+    assert "your file: read as Western Windows text (cp1252)." in western["table"]["notes"]
+    other = client.post("/api/match", content="formula;name\nNaCl;галит\n".encode("cp1251"))
+    assert other.json()["error"].endswith('Save it as "CSV UTF-8" or xlsx.')
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ _REWORDED = [
     (r"Add --set (\w+)=.*?\}\.", r"Write (\1 = 0.15) after the formula."),
     (r"For tritium add --tritium.*?True\.", "For tritium write H."),
     (r'Add --percent-groups .*?"multiply"\.', "Write each element's amount."),
-    (r" Or add --encoding.*", ""),
+    (r" (?:Or add )?--encoding.*", ""),
     (r" Leave out --sheet\.", ""),
     (r" --sheet chooses among .*", ""),
     (r"Choose with --column ", "Choose the column: "),
