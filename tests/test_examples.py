@@ -12,13 +12,12 @@ A page runs from top to bottom, in a folder that holds the sample files which ex
 The terminal is 100 wide, and in output `...` stands for any text. Any other block or program fails,
 unless it is in `NOT_RUN`.
 
-A real search for stable structures takes minutes, so here it tries two cells of each compound, and
-only the form of its output is checked. With `FULL_SEARCH=1` it is whole, and so is the check.
+A real search for stable structures takes a minute a formula. It is whole on a page that shows its
+output, and on any other tries two cells of each compound.
 """
 
 import doctest
 import importlib
-import os
 import re
 import runpy
 import shlex
@@ -43,10 +42,12 @@ ROOT = Path(__file__).parent.parent
 SOURCE = Path(em.__file__).parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FLAGS = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
-FULL_SEARCH = bool(os.environ.get("FULL_SEARCH"))
+# The decimals of these commands may differ by a tenth: they change a little with the processor.
+LEARNED = ("recommend", "evaluate", "stability")
 
 # A part of a command, and why no test runs it.
 NOT_RUN = {
+    "--calculator espresso": "it takes many minutes; test_checker.py runs it on a coarse grid",
     "python3 -m venv": "it makes the environment that the tests run in, and CI runs it",
     "pip install": "it changes the environment, and CI installs the same",
     "conda install": "it changes the environment, and CI installs the same",
@@ -90,8 +91,16 @@ def commands_of(block):
     return [tuple(entry.split("\n", 1)) for entry in entries]
 
 
-def fits(shown, printed):
-    return doctest.OutputChecker().check_output(shown.strip(), printed.strip(), FLAGS)
+def fits(shown, printed, tolerance):
+    decimal = r"-?\d+\.\d+"
+    parts = re.split(rf"(\.\.\.|{decimal})", " ".join(shown.split()))
+    pattern = "".join(
+        (".*?" if part == "..." else f"({decimal})") if place % 2 else re.escape(part)
+        for place, part in enumerate(parts)
+    )
+    found = re.fullmatch(pattern, " ".join(printed.split()))
+    expected = [float(part) for part in parts[1::2] if part != "..."]
+    return bool(found) and [*map(float, found.groups())] == pytest.approx(expected, rel=tolerance)
 
 
 def failures(tests):
@@ -102,7 +111,8 @@ def failures(tests):
 class Reader:
     """Does what a page says. Servers listen on free ports of this machine, until `stack` closes."""
 
-    def __init__(self, request, stack):
+    def __init__(self, request, stack, search="short_search"):
+        self.search = search
         self.fixture, self.stack = request.getfixturevalue, stack
         self.elemap = self.fixture("run")
         self.fixture("monkeypatch").setenv("COLUMNS", "100")
@@ -117,7 +127,7 @@ class Reader:
             return
         assert block.language in ("python", "pycon"), f"line {block.line}: cannot run this block"
         if "em.Stability" in block.text:
-            self.fixture("stability")
+            self.fixture(self.search)
         if ">>> " in block.text:
             test = doctest.DocTestParser().get_doctest(block.text, {}, "page", "page", block.line)
             test.globs = self.names
@@ -145,21 +155,18 @@ class Reader:
                 self.prepare(words)
                 done = self.elemap(*words)
                 code, outputs = done.exit_code, [done.stdout, done.output]
-                if words[0] == "stability" and not FULL_SEARCH:
-                    shown = " ... ".join(["", *re.findall(r"\bformula\b|\bverdict\b", shown), ""])
             case _:
                 pytest.fail(f"cannot run this command: {command}")
         assert code == (int(status[1]) if status else 0), f"$ {command}\n{outputs[-1]}"
-        assert not shown.strip() or any(fits(shown, each) for each in outputs), (
+        tolerance = 0.1 if command.split()[1] in LEARNED else 0
+        assert not shown.strip() or any(fits(shown, each, tolerance) for each in outputs), (
             f"$ {command}\nThe page shows:\n{shown}\nIt prints:\n{outputs[-1]}"
         )
         return None
 
     def prepare(self, words):
         if words[0] == "stability":
-            self.fixture("stability")
-        if "espresso" in words:
-            self.fixture("quantum_espresso")
+            self.fixture(self.search)
         if words[:2] == ["db", "fetch"]:
             self.fixture("online_databases")
 
@@ -195,11 +202,13 @@ class Reader:
 
 
 @pytest.fixture
-def stability(monkeypatch, private_cache):
+def whole_search():
     if missing := missing_packages():
         pytest.skip(f"the extra `stability` is not installed: no {', '.join(missing)}")
-    if FULL_SEARCH:
-        return
+
+
+@pytest.fixture
+def short_search(whole_search, monkeypatch, private_cache):
     from elemap.stability import search, tasks
     from elemap.stability.structures import generation
 
@@ -214,14 +223,6 @@ def stability(monkeypatch, private_cache):
     monkeypatch.setattr(generation, "TRIALS", 4)
     monkeypatch.setattr(tasks, "thread_count", lambda: 1)
     monkeypatch.setattr(tasks, "cache_folder", lambda: private_cache / "examples")
-
-
-@pytest.fixture
-def quantum_espresso(monkeypatch):
-    if not shutil.which("pw.x"):
-        pytest.skip("pw.x is not on the PATH: conda install -c conda-forge qe sssp")
-    for name, value in {"OMPI_MCA_btl": "self", "OMPI_MCA_pml": "ob1"}.items():
-        monkeypatch.setenv(name, value)
 
 
 @pytest.fixture
@@ -290,9 +291,11 @@ def sample_files(tmp_path_factory):
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_page_examples(path, sample_files, tmp_path, request):
     shutil.copytree(sample_files, tmp_path, dirs_exist_ok=True)
+    page = path.read_text(encoding="utf-8")
+    search = "whole_search" if "$ elemap stability" in page else "short_search"
     with ExitStack() as stack:
-        reader = Reader(request, stack)
-        for block in blocks_of(path.read_text(encoding="utf-8")):
+        reader = Reader(request, stack, search)
+        for block in blocks_of(page):
             reader.follow(block)
 
 
@@ -304,6 +307,7 @@ def test_page_examples(path, sample_files, tmp_path, request):
         ("```sh\nls\n```", "cannot run this command"),
         ("```sh\nelemap distance NaCl Xx\n```", "Xx"),
         ("```console\n$ elemap distance NaCl KCl\n0.7\n```", "It prints"),
+        ("```console\n$ elemap distance NaCl KCl --explain\n... Na Rb ...\n```", "It prints"),
         ("```pycon\n>>> 1 + 1\n3\n```", "captured output"),
     ],
 )
