@@ -156,3 +156,10 @@ def test_results_show_a_headline_and_a_table_in_a_notebook(assessed):
     assert "<td>CaO + MgO</td>" in found._repr_html_()
     assert found.candidate._repr_html_().count("<td>Fm-3m</td>") == 2
     assert repr(found.candidate.polymorphs[0]) == "<Polymorph Fm-3m: -0.9000 eV/atom, type>"
+
+
+def test_a_compound_listed_as_stable_may_lie_far_below_the_others(assessed):
+    energies = {"CaSO4": -1.7, "CaO": -1, "SO3": -1}
+    assert assessed(energies).outcome == "uncertain"
+    known = assessed(energies, {"CaSO4": Listed(above_hull=0.0)})
+    assert (known.outcome, known.notes) == ("stable", [])

@@ -18,7 +18,8 @@ from elemap.stability.phases import Phase, likely_energies
 if TYPE_CHECKING:
     from ase import Atoms
 
-# In meV per atom. A candidate this far below known phases more likely fooled the model.
+# In meV per atom. A candidate this far below known phases more likely fooled the model, unless it
+# is listed as stable: MgO and CaSO4 do lie so far below all others.
 TOO_LOW = -250.0
 DIATOMIC = ("H", "N", "O", "F", "Cl", "Br", "I")
 COLUMNS = [
@@ -71,6 +72,7 @@ class Assessment(Shown):
         self.missed = [p.formula for p, part in zip(competitors, taking_part, strict=True) if part]
         self._highest = 1000 * (candidate.energy - lower.energy) / compound.cation_share
         self._listed = 1000 * candidate.listed.above_hull / compound.cation_share
+        self._too_low = self.mev_per_atom <= TOO_LOW and not self._listed < THRESHOLD
 
     def _headline(self) -> str:
         return f"Assessment of {self.formula}: {self.mev_per_cation:.0f} meV/cation, {self.verdict}"
@@ -87,7 +89,7 @@ class Assessment(Shown):
     def outcome(self) -> str:
         if math.isnan(self.mev_per_atom):
             return "failed"
-        if self._highest + self.error < THRESHOLD and self.mev_per_atom > TOO_LOW:
+        if self._highest + self.error < THRESHOLD and not self._too_low:
             return "stable"
         if self.mev_per_cation - self.error >= THRESHOLD and not self._listed < THRESHOLD:
             return "unstable"
@@ -117,7 +119,7 @@ class Assessment(Shown):
                 f"The Materials Project lists it at {self._listed:.0f} meV/cation, so its own best"
                 " structure may have been missed."
             )
-        if self.mev_per_atom <= TOO_LOW:
+        if self._too_low:
             yield "So far below the hull, a missing competitor or an error of the model is likely."
         for phase in (self.candidate, *self._products):
             if phase.polymorphs and phase.polymorphs[0].structure.relaxed.state != "converged":

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib.metadata import version
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,7 @@ def potential(device: str = "auto") -> Model:
 
 @cache
 def _has_gpu() -> bool:
-    if shutil.which("nvidia-smi") is None:  # Spares other machines the import.
+    if not (shutil.which("nvidia-smi") and find_spec("torch")):  # Spares others the import.
         return False
     import torch
 

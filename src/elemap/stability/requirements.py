@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from elemap.runtime.errors import InputError
 
-PACKAGES = ("ase", "spglib", "pymatgen", "kim_tools", "pyxtal", "loky", "sevenn", "torch")
+PACKAGES = ("ase", "spglib", "pymatgen", "kim_tools", "pyxtal", "loky", "sevenn")
 
 
 def missing_packages() -> list[str]:
