@@ -75,6 +75,7 @@ class Block(NamedTuple):
 
 def blocks_of(page):
     fence = re.compile(r"(?ms)^ *(```+|~~~+)([^\n]*)\n(.*?)^ *\1 *$")
+    assert not re.search("```|~~~|>>> ", fence.sub("", page)), "an example is in no whole block"
     return [
         Block(found[2].strip(), textwrap.dedent(found[3]), page.count("\n", 0, found.start()) + 1)
         for found in fence.finditer(page)
@@ -106,6 +107,14 @@ def fits(shown, printed, tolerance):
 def failures(tests):
     runner = doctest.DocTestRunner(optionflags=FLAGS)
     return sum(runner.run(test, clear_globs=False).failed for test in tests)
+
+
+def curl(words):
+    if not shutil.which("curl"):
+        pytest.skip("curl is not on the PATH")
+    assert "//127.0.0.1:" in " ".join(words), "start `elemap serve` first"
+    quiet = ["curl", "--silent", "--show-error", "--noproxy", "*"]
+    return subprocess.run([*quiet, *words], capture_output=True, encoding="utf-8")
 
 
 class Reader:
@@ -146,10 +155,7 @@ class Reader:
             case ["dask", *words]:
                 return self.dask(words)
             case ["curl", *words]:
-                assert "//127.0.0.1:" in command, f"{command}: start `elemap serve` first"
-                words = ["curl", "--silent", "--show-error", "--noproxy", "*", *words]
-                words += [] if shown else ["--fail-with-body"]
-                done = subprocess.run(words, capture_output=True, encoding="utf-8")
+                done = curl(words if shown else [*words, "--fail-with-body"])
                 code, outputs = done.returncode, [done.stdout, done.stderr + done.stdout]
             case ["elemap", *words] if not {"|", ">", "&&"} & {*words}:
                 self.prepare(words)
@@ -159,9 +165,8 @@ class Reader:
                 pytest.fail(f"cannot run this command: {command}")
         assert code == (int(status[1]) if status else 0), f"$ {command}\n{outputs[-1]}"
         tolerance = 0.1 if command.split()[1] in LEARNED else 0
-        assert not shown.strip() or any(fits(shown, each, tolerance) for each in outputs), (
-            f"$ {command}\nThe page shows:\n{shown}\nIt prints:\n{outputs[-1]}"
-        )
+        if shown.strip() and not any(fits(shown, each, tolerance) for each in outputs):
+            pytest.fail(f"$ {command}\nThe page shows:\n{shown}\nIt prints:\n{outputs[-1]}")
         return None
 
     def prepare(self, words):
@@ -304,6 +309,7 @@ def test_page_examples(path, sample_files, tmp_path, request):
     [
         ("```\nelemap distance NaCl KCl\n```", "cannot run this block"),
         ("  ~~~ruby\n  puts 1\n  ~~~", "cannot run this block"),
+        ("```sh\nelemap distance NaCl KCl", "no whole block"),
         ("```sh\nls\n```", "cannot run this command"),
         ("```sh\nelemap distance NaCl Xx\n```", "Xx"),
         ("```console\n$ elemap distance NaCl KCl\n0.7\n```", "It prints"),
@@ -312,9 +318,8 @@ def test_page_examples(path, sample_files, tmp_path, request):
     ],
 )
 def test_a_wrong_or_unknown_example_fails(page, complaint, request):
-    (block,) = blocks_of(page)
     with pytest.raises((AssertionError, pytest.fail.Exception), match=complaint):
-        Reader(request, ExitStack()).follow(block)
+        Reader(request, ExitStack()).follow(*blocks_of(page))
 
 
 @pytest.mark.parametrize(
