@@ -103,6 +103,8 @@ def test_own_candidates_are_ranked_and_doped_ones_scored_as_their_parent(trained
     assert table.index.tolist() == [1, 2, 0]
     assert table["scored_as"].fillna("").tolist() == ["BaTiO3", "", ""]
     assert table["status"][2] == "experimental"
+    new = trained.rank(["LiF7", "BaTiO3", "LiF9", "Ba0.95La0.05TiO3"], top=2, unlisted_only=True)
+    assert new["rank"].to_dict() == {3: 1, 0: 2}
 
 
 def test_a_formula_written_with_halves_scores_as_it_does_in_whole_numbers(trained):

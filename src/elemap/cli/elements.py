@@ -24,9 +24,10 @@ from elemap.runtime.progress import notes
 def elements(
     plot: Path | None, periodic_table: Path | None, db: str | None, output: Output
 ) -> None:
-    """Show which elements the 22 properties make alike, and how many entries hold each.
+    """Show which elements are alike, and how many entries hold each.
 
-    Entries are counted if they are experimental and have no partial occupancy.
+    Likeness rests on 22 properties. Entries are counted if they are experimental and have no
+    partial occupancy.
 
     \b
     Examples:

@@ -68,7 +68,9 @@ def evaluate(
     plot: Path | None,
     output: Output,
 ) -> None:
-    """Count how many of a model's best candidates are real compounds that it has not seen.
+    """Count the real compounds among a model's best candidates.
+
+    Only those count that training has not seen.
 
     \b
     Examples:

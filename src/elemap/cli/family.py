@@ -27,9 +27,10 @@ def family(
     plot: Path | None,
     output: Output,
 ) -> None:
-    """List the known compounds of one anion with cations of two charges.
+    """List the known compounds of a family such as A2O–MO.
 
-    The gaps in the figure are where chemists look for new ones.
+    They hold one anion, and cations of two charges. The gaps in the figure are where chemists
+    look for new ones.
 
     \b
     Examples:

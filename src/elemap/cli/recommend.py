@@ -66,7 +66,7 @@ def recommend(
     reading: dict[str, Any],
     output: Output,
 ) -> None:
-    """Rank compositions that the database lacks by how likely they are to exist.
+    """Rank unreported compositions by how likely they are to exist.
 
     The first run trains a model and keeps it. A score of 0.1 or more is high: see
     docs/recommend.md for how often each score proves right.
@@ -107,7 +107,7 @@ def recommend(
     database = open_database(db)
     recommender = em.Recommender(model, seed, rule["ions"] if space else None).fit(database)
     if table:
-        result = _ranked_table(recommender, own, unlisted_only)[:top]
+        result = _ranked_table(recommender, own, top, unlisted_only)
     else:
         if plot and members:
             surveyed = recommender.landscape(members, rule["max_amount"])
@@ -125,7 +125,7 @@ def recommend(
 
 
 def _ranked_table(
-    recommender: "Recommender", table: "FormulaTable", unlisted_only: bool
+    recommender: "Recommender", table: "FormulaTable", top: int | None, unlisted_only: bool
 ) -> "pd.DataFrame":
     """Return the user's rows with the results beside them, best first and unreadable last."""
     import numpy as np
@@ -133,13 +133,10 @@ def _ranked_table(
     from elemap.files.annotation import beside
 
     batch, places = describable(table)
-    ranked = recommender.rank(batch)
+    ranked = recommender.rank(batch, top=top, unlisted_only=unlisted_only)
     unread = np.setdiff1d(np.arange(len(table.frame)), places)
-    if unlisted_only:
-        ranked = ranked[ranked["status"] == "unlisted"]
-        ranked = ranked.assign(rank=np.arange(1, len(ranked) + 1))
     ranked = ranked.set_axis(places[ranked.index]).astype({"rank": "Int64"})
     if table.column == "formula":
         ranked = ranked.drop(columns="formula")
-    order = np.concatenate([ranked.index, unread])
+    order = np.concatenate([ranked.index, unread])[:top]
     return beside(table.frame.iloc[order], ranked.reindex(order))

@@ -149,14 +149,20 @@ class Recommender:
         """Return the score of each composition, in order. A doped one may get its parent's."""
         return self._score_with_parents(as_batch(compositions))[0]
 
-    def rank(self, compositions: CompositionsLike) -> pd.DataFrame:
+    def rank(
+        self, compositions: CompositionsLike, *, top: int | None = None, unlisted_only: bool = False
+    ) -> pd.DataFrame:
         """Return your own candidates, known or not, best first. The index is their old position.
 
         `scored_as` names the undoped parent where it gave the score.
         """
+        check_selection(top, unlisted_only, keep_known=False)
         batch = as_batch(compositions)
         scores, scored_as = self._score_with_parents(batch)
         order = np.argsort(-scores, kind="stable")
+        if unlisted_only:
+            order = order[self.database.locate_refined(batch)[order] < 0]
+        order = order[:top]
         batch, scored_as = batch[order], scored_as[order]
         table = explained(batch, scores[order], self.database, self._model.evidence, scored_as)
         changed = np.flatnonzero(composition_keys(batch) != composition_keys(scored_as))
