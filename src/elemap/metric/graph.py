@@ -13,6 +13,7 @@ from elemap.metric.index import Index
 from elemap.runtime.errors import InputError
 
 Ints = NDArray[np.int64]
+CROWD = 16
 
 
 def others_nearest(index: Index, k: int) -> Neighbors:
@@ -55,15 +56,17 @@ def group_duplicates(
         raise InputError(f"max_distance must be 0 or more, not {max_distance}.")
     batch = as_batch(compositions)
     first, copies = distinct(composition_keys(batch))
-    index, count = Index(batch[first], metric), len(first)
-    groups = np.arange(count)
-    # A piece at a time, as a dense series has far more close pairs than fit in memory.
-    start, size = 0, 256
-    while start < count:
-        _, rows, offsets = index.query_radius(
-            index.compositions[start : start + size], max_distance
-        )
-        owners = start + np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
-        groups = merge_groups(groups, owners, rows)
-        start, size = start + size, max(1, min(2 * size, 2**14, size * 2**21 // len(rows)))
+    points = batch[first]
+    # A dense series has far too many close pairs to list, so each row is given only a few.
+    owners, rows = Index(points, metric).links(points, CROWD, max_distance)
+    groups = merge_groups(np.arange(len(points)), owners, rows)
+    # A close pair that was missed is of two rows with full lists. Any two groups differ in some
+    # bit of their numbers, so a search across each bit finds such a pair while one is left.
+    crowded, count = np.flatnonzero(np.bincount(owners) == CROWD), 0
+    while count != (count := len(np.unique(groups[crowded]))):
+        numbers = np.unique(groups[crowded], return_inverse=True)[1]
+        for bit in range((count - 1).bit_length()):
+            zeros, ones = (crowded[numbers >> bit & 1 == side] for side in (0, 1))
+            owners, rows = Index(points[ones], metric).links(points[zeros], 1, max_distance)
+            groups = merge_groups(groups, zeros[owners], ones[rows])
     return distinct(groups[copies].astype(np.uint64))[1]

@@ -106,6 +106,13 @@ class Index:
         offsets = offsets_of(np.bincount(owners, minlength=len(batch)))
         return RadiusNeighbors(distances[order], rows[order], offsets)
 
+    def links(
+        self, queries: Compositions, k: int, radius: float
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Pair each query with its `k` closest rows within `radius`. Return queries and rows."""
+        rows = self._search(queries, min(k, len(self)), float(radius)).rows
+        return np.nonzero(rows != UNFILLED)[0], rows[rows != UNFILLED]
+
     def query_groups(self, queries: Compositions, groups: Iterable[Group]) -> Iterator[Neighbors]:
         """Yield `query` for each group of queries, which is quicker than a call for each group."""
         prepared = self.metric.rows(queries)
