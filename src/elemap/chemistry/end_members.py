@@ -76,7 +76,8 @@ class EndMembers:
         self.check_independent()
         dense = as_batch(compositions).dense()
         wanted = dense[:, self.elements]
-        shares = (wanted @ np.linalg.pinv(self._fractions)).clip(min=0)
+        shares = wanted @ np.linalg.pinv(self._fractions)
+        shares[shares < 1e-12] = 0  # Rounding leaves a trace of an end member that is absent.
         inside = np.abs(shares @ self._fractions - wanted).max(axis=1) <= 0.003
         inside &= np.count_nonzero(wanted, axis=1) == np.count_nonzero(dense, axis=1)
         moles = np.where(inside[:, None], shares / self._atoms, np.nan)

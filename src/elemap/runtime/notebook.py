@@ -23,5 +23,12 @@ class Shown:
         return f"<{self._headline()}>"
 
     def _repr_html_(self) -> str:
-        table = self._main_table().to_html(max_rows=20, max_cols=20, na_rep="", notebook=True)
-        return f"<p><strong>{escape(self._headline())}</strong></p>{table}"
+        import pandas as pd
+
+        frame, headline = self._main_table(), f"<p><strong>{escape(self._headline())}</strong></p>"
+        if frame.empty:
+            return headline
+        with pd.option_context("display.max_colwidth", 200):
+            return headline + frame.to_html(
+                max_rows=20, max_cols=20, na_rep="", float_format="{:.6g}".format, notebook=True
+            )
