@@ -1,4 +1,6 @@
 import io
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -24,6 +26,17 @@ def test_the_table_for_people_fits_a_terminal_and_a_plot_is_written(run, monkeyp
     assert "Li2SnS3 (Sn→Ge)" in result.stdout
     assert "Searched the bundled database" in result.stderr
     assert Path("triangle.svg").read_text().startswith("<?xml")
+
+
+def test_a_kept_model_answers_without_the_libraries_of_training(run):
+    run("recommend", "Li2S", "P2S5")
+    script = (
+        "import sys; from elemap.cli import main;"
+        " main(['recommend', 'Li2S', 'P2S5'], standalone_mode=False);"
+        " assert not {'scipy.linalg', 'scipy.sparse', 'sklearn'} & set(sys.modules);"
+        " import scipy.linalg.cython_blas"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
 
 
 def test_elements_are_listed_as_several_words(run):

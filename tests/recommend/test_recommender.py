@@ -1,4 +1,5 @@
 import logging
+import pickle
 import sys
 
 import numpy as np
@@ -189,6 +190,8 @@ def test_results_show_a_headline_and_their_main_table(trained):
         "Family of ": em.family(1, 2),
         "Similarity of 98 elements": em.element_similarity(),
     }
+    assert "not trained" in repr(em.Recommender())
+    assert f"compounds of {trained.database.name}" in repr(trained)
     for headline, result in shown.items():
         assert repr(result).startswith(f"<{headline}")
         assert "<table" in result._repr_html_()
@@ -198,6 +201,11 @@ def test_a_system_that_is_all_known_says_so(trained, caplog):
     with caplog.at_level(logging.WARNING, "elemap"):
         assert trained.recommend(elements="Na F").empty
     assert "every candidate in Na-F is already known" in caplog.text
+
+
+def test_a_trained_recommender_can_be_sent_to_another_process(trained):
+    copy = pickle.loads(pickle.dumps(trained))
+    pd.testing.assert_frame_equal(copy.rank(["RbTaO3"]), trained.rank(["RbTaO3"]))
 
 
 def test_misuse_is_refused(trained):

@@ -1,5 +1,6 @@
 """`elemap recommend`."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -94,6 +95,7 @@ def recommend(
     if len(end_members) == 1 and Path(path := end_members[0]).is_file():
         raise InputError(f"{path} is a file. To rank its rows, write --table {path}.")
     members = typed_formulas(end_members, reading) if end_members else None
+    _start_numba()
     if plot and members:
         EndMembers(members).check_independent()
     if table:
@@ -122,6 +124,21 @@ def recommend(
     report_database(database)
     if len(result) or not output.for_people:
         output.write(result, optional=["e_above_hull", "nearest_distance"])
+
+
+def _start_numba() -> None:
+    """Run a first kernel as if SciPy's BLAS were absent, which Numba allows.
+
+    It would import it only to see if it is there, and that is an eighth of a short run.
+    """
+    from elemap.chemistry.stoichiometry import reduced
+
+    if (blas := "scipy.linalg.cython_blas") not in sys.modules:
+        sys.modules[blas] = None  # type: ignore[assignment]
+        try:
+            reduced(em.Compositions(["H2"]))
+        finally:
+            del sys.modules[blas]
 
 
 def _ranked_table(

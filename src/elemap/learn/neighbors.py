@@ -12,10 +12,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from elemap.learn.inputs import FormulaEstimator, formula_column, training_column
-from elemap.metric.base import Floats
+from elemap.metric.base import Floats, Neighbors
 from elemap.metric.catalog import DEFAULT_METRIC, MetricLike
 from elemap.metric.graph import others_nearest, sparse_graph
-from elemap.metric.base import Neighbors
 from elemap.metric.index import Index
 from elemap.runtime.errors import InputError
 

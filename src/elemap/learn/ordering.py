@@ -4,10 +4,9 @@ import numpy as np
 
 from elemap.chemistry.compositions import Compositions, CompositionsLike, as_batch
 from elemap.chemistry.identity import composition_keys, distinct
-from elemap.metric.base import Floats
+from elemap.metric.base import Floats, Neighbors
 from elemap.metric.catalog import DEFAULT_METRIC, MetricLike
 from elemap.metric.graph import Ints, others_nearest
-from elemap.metric.base import Neighbors
 from elemap.metric.index import Index
 from elemap.metric.matrix import paired_distances
 from elemap.runtime.jit import kernel

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
+
 from elemap.chemistry.compositions import Compositions, CompositionsLike
 from elemap.chemistry.elements import SYMBOLS, element_numbers
 from elemap.chemistry.end_members import EndMembers
@@ -117,7 +119,7 @@ def mixtures_of(members: EndMembers, rule: Rule, subsystems: bool = True) -> Com
     fits = (mixed.count(rule.include) == len(rule.include)) & (mixed.count(rule.exclude) == 0)
     if not fits.any():
         raise InputError(f"no mixture of {members} fits the elements included and excluded.")
-    return mixed[fits]
+    return mixed[np.flatnonzero(fits)]
 
 
 def named_space(name: str, rule: Rule | None = None) -> Space:

@@ -1,5 +1,7 @@
 """The evidence shown beside each score: status, nearest known compound and analogues."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -9,48 +11,66 @@ from elemap.chemistry.compositions import Compositions
 from elemap.chemistry.elements import SYMBOLS, element_numbers
 from elemap.chemistry.stoichiometry import reduced
 from elemap.database.database import Database
+from elemap.database.searcher import Searcher
+from elemap.metric.catalog import DEFAULT_METRIC, as_metric
 from elemap.recommend.models.features import candidates_of
 from elemap.recommend.models.kernels import Evidence, best_analogues
 from elemap.recommend.models.known import SLOTS, TOLERANCE
 from elemap.runtime.progress import notes
+from elemap.runtime.threads import map_spans
 
 SHOWN_ANALOGUES = 3
 
 
-def explained(
-    batch: Compositions,
-    scores: NDArray[np.float64],
-    database: Database,
-    evidence: Evidence,
-    scored_as: Compositions | None = None,
-) -> pd.DataFrame:
-    """Return the table of results for `batch`, which is in order of rank."""
-    if organic := np.count_nonzero(batch.count(element_numbers("C H")) == 2):
-        notes.warning(
-            f"No model learns from compounds with both C and H, so the scores of {organic:,} such"
-            " rows are too low."
-        )
-    listed = database.compounds_at(database.locate_refined(batch), ["status", "e_above_hull"])
-    distances, rows = database.nearest(batch, 1, rows=evidence.rows)
-    columns = {
-        "rank": np.arange(1, len(batch) + 1),
-        "formula": pd.array(batch.formulas, "string"),
-        "score": scores,
-        "status": listed["status"].fillna("unlisted"),
-        "e_above_hull": listed["e_above_hull"],
-        "nearest": database.compounds_at(rows.ravel(), ["formula"])["formula"],
-        "nearest_distance": distances.ravel(),
-        "analogues": analogues(batch if scored_as is None else scored_as, database, evidence),
-    }
-    return pd.DataFrame(columns)
+class Reasons:
+    """Makes the table of results from a database, and from what a model learned of it."""
+
+    def __init__(self, database: Database, evidence: Evidence) -> None:
+        self._database, self._evidence = database, evidence
+        self._learned = np.sort(evidence.rows)
+        learned = database.compositions[self._learned]
+        self._searcher = Searcher(learned, as_metric(DEFAULT_METRIC), database.name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._database, self._evidence)
+
+    def table(
+        self, batch: Compositions, scores: NDArray[np.float64], scored_as: Compositions
+    ) -> pd.DataFrame:
+        """Return a row for each of `batch`, which is in order of rank."""
+        if organic := np.count_nonzero(batch.count(element_numbers("C H")) == 2):
+            notes.warning(
+                f"No model learns from compounds with both C and H, so the scores of {organic:,}"
+                " such rows are too low."
+            )
+        database = self._database
+        listed = database.compounds_at(database.locate_refined(batch), ["status", "e_above_hull"])
+        distances, rows = self._searcher.nearest(batch, 1, np.ones(len(self._learned), bool))
+        columns = {
+            "rank": np.arange(1, len(batch) + 1),
+            "formula": pd.array(batch.formulas, "string"),
+            "score": scores,
+            "status": listed["status"].fillna("unlisted"),
+            "e_above_hull": listed["e_above_hull"],
+            "nearest": database.compounds_at(self._learned[rows.ravel()], ["formula"])["formula"],
+            "nearest_distance": distances.ravel(),
+            "analogues": _analogues(scored_as, database, self._evidence),
+        }
+        return pd.DataFrame(columns)
 
 
-def analogues(batch: Compositions, database: Database, evidence: Evidence) -> list[str]:
+def _analogues(batch: Compositions, database: Database, evidence: Evidence) -> list[str]:
     """Name each row's closest analogues, as in `Li2SiO3 (Si→Ge); Na2GeO3 (Na→Li)`."""
     whole = reduced(batch, TOLERANCE)
     found = np.full((len(batch), SHOWN_ANALOGUES), -1)
     mine = np.zeros((len(batch), SLOTS), np.int16)
-    best_analogues(candidates_of(whole, assign(whole, evidence.habits)), evidence, found, mine)
+
+    def fill(start: int, stop: int) -> None:
+        part = whole[start:stop]
+        rows = candidates_of(part, assign(part, evidence.habits))
+        best_analogues(rows, evidence, found[start:stop], mine[start:stop])
+
+    map_spans(fill, len(batch), 8192)
     rows, places = np.nonzero(found >= 0)
     site_rows = found[rows, places]
     names = database.compounds_at(evidence.rows[evidence.owners[site_rows]], ["formula"])

@@ -25,7 +25,7 @@ from elemap.recommend.models.model import Model
 from elemap.recommend.names import DEFAULT_MODEL, DEFAULT_TOP, MODELS
 from elemap.recommend.questions import Question, Rule, mixtures_of
 from elemap.recommend.ranking import Search, Shortlist, rank_space
-from elemap.recommend.reasons import explained
+from elemap.recommend.reasons import Reasons
 from elemap.recommend.spaces import Space
 from elemap.runtime.errors import InputError
 from elemap.runtime.executors import open_workers
@@ -60,7 +60,11 @@ class Recommender:
         self._fitted: Model | None = None
 
     def __repr__(self) -> str:
-        return f"Recommender({self.model!r}, seed={self.seed})"
+        state = "not trained"
+        if self._fitted is not None:
+            count = len(self._fitted.evidence.rows)
+            state = f"trained on {count:,} compounds of {self.database.name}"
+        return f"<Recommender: the {self.model} model with seed {self.seed}, {state}>"
 
     def fit(self, database: Database | None = None, *, hide: Iterable[int] = ()) -> Self:
         """Learn from the experimental compounds of `database` (default: the bundled one).
@@ -73,7 +77,8 @@ class Recommender:
         visible = np.ones(len(database), bool)
         visible[list(hide)] = False
         digest = hashlib.sha256(visible.tobytes()).hexdigest()
-        path = cache.cache_path("models", database.fingerprint, digest, repr(self), self.ions)
+        settings = (self.model, self.seed, self.ions)
+        path = cache.cache_path("models", database.fingerprint, digest, settings)
         if arrays := cache.load(path):
             self._fitted = Model.from_arrays(self.model, arrays)
         else:
@@ -86,6 +91,7 @@ class Recommender:
                     " ELEMAP_CACHE to a folder that can be written."
                 )
         self.database, self._visible, self._key = database, visible, path.stem
+        self._reasons = Reasons(database, self._fitted.evidence)
         return self
 
     @property
@@ -114,7 +120,7 @@ class Recommender:
             end_members if isinstance(end_members, Question) else Question(end_members, **question)
         )
         check_selection(top, unlisted_only, keep_known)
-        evidence = self._model.evidence
+        habits = self._model.evidence.habits
         known = len(self.database) if unlisted_only else self.database.experimental_count
         best = self.shortlist(asked.candidates, top, 0 if keep_known else known, scheduler)
         word = "listed" if unlisted_only else "known"
@@ -128,9 +134,8 @@ class Recommender:
             )
         else:
             raise InputError(f"{asked.name} has no charge-neutral candidate with these ions.")
-        return explained(
-            customary(best.batch, evidence.habits), best.scores, self.database, evidence
-        )
+        batch = customary(best.batch, habits)
+        return self._reasons.table(batch, best.scores, batch)
 
     def shortlist(
         self, candidates: Compositions | Space, top: int | None, known: int, scheduler: str | None
@@ -164,7 +169,7 @@ class Recommender:
             order = order[self.database.locate_refined(batch)[order] < 0]
         order = order[:top]
         batch, scored_as = batch[order], scored_as[order]
-        table = explained(batch, scores[order], self.database, self._model.evidence, scored_as)
+        table = self._reasons.table(batch, scores[order], scored_as)
         changed = np.flatnonzero(composition_keys(batch) != composition_keys(scored_as))
         table["scored_as"] = pd.Series(scored_as[changed].formulas, changed, "string")
         return table.set_axis(order)
