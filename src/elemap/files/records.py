@@ -1,6 +1,7 @@
 """Reads JSON in the shapes that programs write tables in. Values keep their types."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -22,6 +23,8 @@ def json_table(text: str, name: str) -> Table:
     decoder = json.JSONDecoder(object_pairs_hook=unique_keys)
     lines_above = 0
     try:
+        for escapes in re.findall(r"(?<!\\)(?:\\u[dD][0-9a-fA-F]{3})+", text):
+            json.loads(f'"{escapes}"').encode()  # Pandas 2 would keep half of a pair.
         try:
             return _document_table(decoder.decode(text), name)
         except json.JSONDecodeError as error:
