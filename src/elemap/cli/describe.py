@@ -1,21 +1,13 @@
 """`elemap describe`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import elemap as em
-from elemap.cli.inputs import open_table
+from elemap.cli.inputs import open_describable
 from elemap.cli.options import reading_options
 from elemap.cli.output import Output, output_options
-from elemap.cli.reports import report_faults
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-    from elemap.chemistry.compositions import Compositions
-    from elemap.files.formulas import FormulaTable
 
 
 @click.command(short_help="Put 275 descriptors beside each row of a table.")
@@ -32,22 +24,12 @@ def describe(table: str, reading: dict[str, Any], output: Output) -> None:
       elemap describe samples.xlsx -o descriptors.parquet
       echo Li7GePS8 | elemap describe - --format json
     """
-    from elemap.files.annotation import beside
-
-    found = open_table(table, reading)
-    batch, places = describable(found)
-    values = em.describe(batch).set_axis(places).reindex(range(len(found.frame)))
-    output.write(beside(found.frame, values))
-
-
-def describable(table: "FormulaTable") -> tuple["Compositions", "NDArray[np.int64]"]:
-    """Return the compositions whose elements all have properties, and their rows in `table`."""
     import numpy as np
 
-    from elemap.chemistry.properties import has_properties, missing_properties
+    from elemap.files.annotation import beside
 
-    batch, places = table.reading.compositions, np.flatnonzero(table.reading.readable)
-    usable = has_properties(batch)
-    lacking = zip(places[~usable].tolist(), batch[~usable], strict=True)
-    report_faults([f"{table.where(row)}: {missing_properties(c)}" for row, c in lacking])
-    return batch[usable], places[usable]
+    found = open_describable(table, reading)
+    values = em.describe(found.reading.compositions).set_axis(
+        np.flatnonzero(found.reading.readable)
+    )
+    output.write(beside(found.frame, values.reindex(range(len(found.frame)))))

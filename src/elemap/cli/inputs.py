@@ -22,13 +22,24 @@ def open_database(path: str | None) -> "Database":
     return database
 
 
-def open_table(path: str, reading: dict[str, Any]) -> "FormulaTable":
-    """Read a table of formulas, and report its notes and its unreadable rows."""
+def open_table(path: str, reading: dict[str, Any], *limit: Any) -> "FormulaTable":
+    """Read a table of formulas, and report its notes and its unreadable rows.
+
+    Any `limit` is the arguments of `FormulaTable.limited_to`.
+    """
     from elemap.files.formulas import read_formula_table
 
     table = read_formula_table(path, **reading)
+    table = table.limited_to(*limit) if limit else table
     report_reading(table)
     return table
+
+
+def open_describable(path: str, reading: dict[str, Any]) -> "FormulaTable":
+    """Read a table in which a row counts as unreadable if an element has no properties."""
+    from elemap.chemistry.properties import has_properties, missing_properties
+
+    return open_table(path, reading, has_properties, missing_properties)
 
 
 def typed_formula(text: str, parsing: dict[str, Any]) -> "Composition":

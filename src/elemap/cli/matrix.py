@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
+from elemap.cli.inputs import open_table
 from elemap.cli.options import metric_option, reading_options
 from elemap.cli.output import Output, output_options
-from elemap.cli.reports import report_reading
 from elemap.runtime.progress import notes
 
 
@@ -36,16 +36,10 @@ def matrix(
       elemap matrix samples.csv -o distances.npy
       elemap matrix samples.csv references.xlsx -o distances.csv
     """
-    from elemap.files.formulas import FormulaTable, read_formula_table
     from elemap.files.matrices import matrix_frame, write_npy
 
-    def measurable(path: str) -> FormulaTable:
-        found = read_formula_table(path, **reading).limited_to(metric.supports, metric.lacks)
-        report_reading(found)
-        return found
-
-    rows = measurable(table)
-    columns = rows if other is None else measurable(other)
+    rows = open_table(table, reading, metric.supports, metric.lacks)
+    columns = rows if other is None else open_table(other, reading, metric.supports, metric.lacks)
     if output.path and output.path.suffix.lower() == ".npy":
         write_npy(rows, columns, output.path, metric, dtype)
         notes.info("Wrote %s.", output.path)

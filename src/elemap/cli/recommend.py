@@ -8,8 +8,7 @@ import click
 
 import elemap as em
 from elemap.cli.candidates import ElementLists, rule_options, scheduler_option
-from elemap.cli.describe import describable
-from elemap.cli.inputs import open_database, open_table, typed_formulas
+from elemap.cli.inputs import open_database, open_describable, typed_formulas
 from elemap.cli.options import db_option, reading_options
 from elemap.cli.output import Output, output_options, plot_option, write_figure
 from elemap.cli.reports import report_database
@@ -101,7 +100,7 @@ def recommend(
     if table:
         if subsystems is not None or any(value not in (None, ()) for value in rule.values()):
             raise InputError("--table ranks the rows as they are. Leave out what narrows a space.")
-        own = open_table(table, reading)
+        own = open_describable(table, reading)
     else:
         asked = Question(
             members, elements=elements or None, space=space, subsystems=subsystems, **rule
@@ -149,7 +148,7 @@ def _ranked_table(
 
     from elemap.files.annotation import beside
 
-    batch, places = describable(table)
+    batch, places = table.reading.compositions, np.flatnonzero(table.reading.readable)
     ranked = recommender.rank(batch, top=top, unlisted_only=unlisted_only)
     unread = np.setdiff1d(np.arange(len(table.frame)), places)
     ranked = ranked.set_axis(places[ranked.index]).astype({"rank": "Int64"})
