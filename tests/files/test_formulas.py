@@ -76,6 +76,14 @@ def test_the_formula_column_is_found_and_announced(read, caplog, text, column):
         ("Basalts in wt%\nSiO2,MgO,FeOT\n55,40,5", {}, "'FeOT' may or may not count"),
         ("Basalts in wt%\nSiO2,MgO,F\n55,40,5", {}, "'F' may or may not count"),
         ("SiO2 (wt%),MgO (wt%),Other (wt%)\n55,40,5", {}, "'Other.* may or may not count"),
+        ("SiO2 (wt%),MgO (wt%),Total FeO (wt%)\n55,40,4", {}, "'Total FeO.* may or may not"),
+        ("Basalts in wt%\nSiO2,MgO,TFeO,Total\n55,40,4,99", {}, "'TFeO' may or may not count"),
+        ("Basalts in wt%\nSiO2,MgO,iron\n55,40,5", {}, "'iron' may or may not count"),
+        ("Glasses in mol%\nLi2S,P2S5,KI\n70,25,4", {}, "--column Li2S,P2S5,KI"),
+        ("Glasses in mol%\nLi2S,P2S5,LiBH4\n75,25,4", {}, "--column Li2S,P2S5,LiBH4"),
+        ("SiO2 (wt%),MgO (wt%),FeOT\n55,45,tr\n55,45,tr\n55,40,4", {}, "'FeOT' may or may not"),
+        ("SiO2 (wt%),MgO (wt%),Si (apfu),Mg (apfu)\n60,40,0.5,0.5", {}, "'Si .* may or may not"),
+        ('Fe,Ni,refs\n"1,500",250,"1,2"', {}, "1,500 may be"),
         ('formula,x\nFeOx,1\nFeOx,"1,500"', {}, "line 3: 1,500 may be a decimal or thousands"),
         ('formula,x,T\nFeOx,"1,500",0.5', {}, "1,500 may be"),
         ('Fe,Ni\n"1,500",250', {}, "1,500 may be"),
@@ -282,3 +290,13 @@ def test_a_table_and_its_reading_show_what_was_read_and_what_was_not(read):
     assert "YBCO is an" in found.reading._repr_html_()
     assert "<th>Cu</th>" in found.reading.compositions._repr_html_()
     assert repr(found.table) == "<t.csv: 51 rows of 2 columns>"
+
+
+def test_a_named_column_may_be_any_compound(read):
+    found = read("Li2S (mol%),KI (mol%),Ca(OH)2 (mol%)\n70,20,10", column="Li2S,KI,Ca(OH)2")
+    assert amounts(found) == [{"Li": 140, "S": 70, "K": 20, "I": 20, "Ca": 10, "O": 20, "H": 20}]
+
+
+def test_properties_and_totals_beside_an_analysis_are_no_parts(read):
+    found = read("SiO2 (mol%),Na2O (mol%),HV,Tg,LOI (wt%),Total\n74,25,540,480,1,100")
+    assert amounts(found) == [{"Si": 74, "O": 173, "Na": 50}]

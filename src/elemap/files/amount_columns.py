@@ -9,26 +9,29 @@ from numpy.typing import NDArray
 
 from elemap.files.amounts import amounts_in, holds_amounts
 from elemap.files.cells import numbers_in, sample_of
-from elemap.files.headers import OFTEN_OTHER, AmountColumn, read_header
+from elemap.files.headers import OFTEN_OTHER, UNITS, AmountColumn, read_any_compound, read_header
 from elemap.files.shares import SAYS_ATOMS, SAYS_MASS
 from elemap.files.table import Table
 from elemap.runtime.errors import InputError
 
-# Also FeOT, H2O+ and AL2O3, which are parts of an analysis but no formulas.
-_LIKE_OXIDE = re.compile(r"\s*(?!NO\b)[A-Z][A-Za-z]?[2-6₂-₆]?O(?![A-SU-Za-su-z])")
-_NO_PART = re.compile(r"\s*(?:totals?|sum|l\.?o\.?i)(?![a-z])", re.I)
+# Also FeOT, TFe2O3, H2O+ and AL2O3, which are parts of an analysis but no formulas.
+_LIKE_OXIDE = re.compile(
+    r"\s*(?:(?i:total)\s*|T)?(?!NO\b)[A-Z][A-Za-z]?[2-6₂-₆]?O(?![A-SU-Za-su-z])"
+)
+_NO_PART = re.compile(
+    rf"\W*(?:totals?|sum|l\.?o\.?i\.?)[\W_]*(?:{'|'.join(UNITS.values())})[\W_]*", re.I
+)
 
 
 def amount_columns(table: Table) -> list[AmountColumn]:
     """Return the columns of elements if they can be a composition, or else those of compounds."""
-    compounds = [column for column in _headed(table) if not column.is_element]
-    numeric = sum(_is_numeric(table, column.position) for column in compounds)
-    return _element_columns(table) or (compounds if numeric > 1 else [])
+    return _element_columns(table) or _compound_columns(table)
 
 
 def named_columns(table: Table, names: Sequence[str]) -> list[AmountColumn]:
     """Return the columns that `names` pick by header or formula, or none unless each picks one."""
-    found = _headed(table)
+    headers = enumerate(map(str, table.frame.columns))
+    found = [c for each in headers if (c := read_header(*each) or read_any_compound(*each))]
     picked = [
         [c for c in found if c.name.strip() == name] or [c for c in found if c.formula == name]
         for name in map(str.strip, names)
@@ -38,7 +41,8 @@ def named_columns(table: Table, names: Sequence[str]) -> list[AmountColumn]:
 
 def settle_doubts(table: Table, columns: list[AmountColumn]) -> list[AmountColumn]:
     """Leave out the columns, such as a pressure P, that are evidently no element, or refuse."""
-    if not columns[0].is_element:
+    # Elements beside an analysis are its traces or its cations, and lack its oxygen.
+    if _compound_columns(table):
         return _only_compounds(table)
     amounts = _sample(table, columns)
     odd = [
@@ -80,6 +84,11 @@ def _is_numeric(table: Table, position: int) -> bool:
     return holds_amounts(table.frame.iloc[:, position])
 
 
+def _compound_columns(table: Table) -> list[AmountColumn]:
+    compounds = [column for column in _headed(table) if not column.is_element]
+    return compounds if sum(_is_numeric(table, c.position) for c in compounds) > 1 else []
+
+
 def _element_columns(table: Table) -> list[AmountColumn]:
     found = [column for column in _headed(table) if column.is_element]
     numeric = [column for column in found if _is_numeric(table, column.position)]
@@ -98,14 +107,22 @@ def _only_compounds(table: Table) -> list[AmountColumn]:
     """Return the columns of compounds, unless another column may be a part of the analysis too."""
     headed = {c.position: c for c in _headed(table) if c.formula not in OFTEN_OTHER or c.unit}
     compounds = [column for column in headed.values() if not column.is_element]
+    totals = _sample(table, compounds).sum(axis=1) if compounds else np.zeros(1)
     for i, name in enumerate(map(str, table.frame.columns)):
+        values = np.nan_to_num(numbers_in(sample_of(table.frame.iloc[:, i])))
+        other = None if i in headed else read_any_compound(i, name)
         if i in headed:
-            part = headed[i].is_element
+            part = headed[i].is_element and _is_numeric(table, i)
+        elif _NO_PART.fullmatch(name):
+            part = False
         else:
             signs = _LIKE_OXIDE.match(name), SAYS_MASS.search(name), SAYS_ATOMS.search(name)
-            part = any(signs) and not _NO_PART.match(name)
-        if part and _is_numeric(table, i):
-            names = ",".join(column.formula for column in headed.values())
+            # HV and ID spell formulas too, so capitals count only where the rows have room.
+            spelt = other and (not name.isupper() or (totals + values <= 101).all())
+            completes = _is_whole(totals + values) and not _is_whole(totals)
+            part = bool(any(signs) or spelt or completes) and bool(values.any())
+        if part:
+            names = ",".join(c.formula for c in [*headed.values(), other] if c)
             raise InputError(
                 f"{table.name}: the column {name[:40]!r} may or may not count beside the oxides or "
                 f"other compounds. Head each part with its formula, and name those that count, as "

@@ -56,7 +56,7 @@ def delimited_table(text: str, name: str) -> Table:
     usual = len(layout.header) if layout.header else np.bincount(lengths, minlength=1).argmax()
     beyond = filled_before[starts + lengths] - filled_before[starts + np.minimum(usual, lengths)]
     table = layout.table(columns, name, lines[kept], "line")
-    return replace(table, overfull=np.flatnonzero(beyond))
+    return replace(table, overfull=np.flatnonzero(beyond), separator=separator)
 
 
 def _split(text: str, separator: str) -> tuple[Any, NDArray[np.int64]]:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from elemap.chemistry.composition import Composition
 from elemap.chemistry.elements import NUMBERS
 from elemap.chemistry.formula import FormulaError, parse
 from elemap.chemistry.formula.tree import ANIONS
@@ -59,6 +60,17 @@ def read_header(position: int, name: str) -> AmountColumn | None:
     return None
 
 
+def read_any_compound(position: int, name: str) -> AmountColumn | None:
+    """Read any formula beside a unit, such as `KI (mol%)`. So would `PVP (wt%)` be, a polymer."""
+    header = name[:100].translate(NARROW).strip()
+    for unit, pattern in UNITS.items():
+        if match := re.fullmatch(rf"(\S+?)[ _,/]*[(\[]?(?i:{pattern})[)\]]?", header):
+            for text in (match[1], header if not unit else ""):
+                if (compound := _plain(text)) and len(compound) > 1:
+                    return AmountColumn(position, name, text, unit, not unit)
+    return None
+
+
 def _beside_units(subject: str, words: str) -> list[tuple[str, str]]:
     """Return each way to read `words` as a unit and a match of `subject`."""
     return [
@@ -69,9 +81,14 @@ def _beside_units(subject: str, words: str) -> list[tuple[str, str]]:
     ]
 
 
-def _is_salt(text: str) -> bool:
+def _plain(text: str) -> Composition | None:
     try:
         compound = parse(text)
     except FormulaError:
-        return False
-    return not compound.notes and list(compound)[-1] in ANIONS
+        return None
+    return None if compound.notes else compound
+
+
+def _is_salt(text: str) -> bool:
+    compound = _plain(text)
+    return compound is not None and list(compound)[-1] in ANIONS

@@ -26,6 +26,8 @@ class Table(Shown):
     overfull: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
     # The workbook's other visible sheets.
     other_sheets: tuple[str, ...] = ()
+    # What stands between the cells of a text file.
+    separator: str = ""
 
     @classmethod
     def of(
