@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import elemap as em
-from elemap.cli.inputs import open_database, typed_formulas
+from elemap.cli.inputs import open_database, open_table, typed_formulas
 from elemap.cli.map_options import (
     DRAWING,
     LAYOUT,
@@ -16,7 +16,6 @@ from elemap.cli.map_options import (
 )
 from elemap.cli.map_output import SAVED, MapOutput, map_output_options
 from elemap.cli.options import db_option, filter_options, metric_option, reading_options
-from elemap.cli.reports import report_reading
 from elemap.runtime.errors import InputError
 from elemap.runtime.progress import notes
 
@@ -125,12 +124,9 @@ def map_command(
 
 
 def _table_entries(path: str, metric: "Metric", reading: dict[str, Any]) -> "Entries":
-    from elemap.files.formulas import read_formula_table
     from elemap.maps.entries import table_entries
 
-    table = read_formula_table(path, **reading).limited_to(metric.supports, metric.lacks)
-    report_reading(table)
-    return table_entries(table, metric)
+    return table_entries(open_table(path, reading, metric.supports, metric.lacks), metric)
 
 
 def _typed_entries(

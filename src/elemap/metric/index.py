@@ -118,11 +118,11 @@ class Index:
         prepared = self.metric.rows(queries)
         fill = self._filler(prepared, self.metric.sketch(prepared))
         for group, count, among in groups:
-            places, k = np.arange(len(queries))[group], checked_count(count)
+            places, k = np.arange(len(queries))[group], min(checked_count(count), len(self) or 1)
             distances, rows = np.empty((len(queries), k)), np.full((len(queries), k), UNFILLED)
             mask = _EVERY_ROW if among is None else self._checked(among)
             fill(places, mask, np.inf, distances, rows)
-            missing = rows[places[0]].tolist().count(UNFILLED)
+            missing = rows[places[:1]].ravel().tolist().count(UNFILLED)
             yield Neighbors(distances[places, : k - missing], rows[places, : k - missing])
 
     def _search(

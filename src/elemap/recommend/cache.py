@@ -22,6 +22,7 @@ _DIGITS = 24
 _SOURCES = (
     "recommend/models/*.py",
     "recommend/questions.py",
+    "recommend/ranking.py",
     "recommend/spaces.py",
     *(
         f"chemistry/{n}.py"

@@ -100,4 +100,4 @@ class Finder:
     def _among(self, terms: Terms) -> NDArray[np.bool_] | None:
         filters = terms._asdict()
         del filters["k"]
-        return self._database.passes(**filters)[self._indexed] if any(filters.values()) else None
+        return None if terms == Terms(terms.k) else self._database.passes(**filters)[self._indexed]
