@@ -26,6 +26,7 @@ ANY_FORCE, LAST_FORCE = 100.0, 2.0
 # The next step promises a fall f, but the valley bends and goes on. A cell is taken to fall by at
 # most the square root of f times this, in eV per atom: a bound in proportion to its forces.
 DEPTH = 0.6
+FIRST_DEPTH = 1.35  # The first promise rests on the springs alone, and is less sure.
 
 Surface = Callable[[Cell], Slope]
 State = Literal["converged", "unconverged", "dropped", "collapsed", "failed"]
@@ -85,7 +86,7 @@ def relax(
             compliance, walked = np.asarray(np.linalg.inv(modes.stiffness(cell))), 0.0
         step = -_inverse_hessian(gradient, compliance, history)
         fall = max(-float(gradient @ step) / 2 / atoms, 0)
-        if energy / atoms - np.sqrt(DEPTH * fall) > bar:
+        if energy / atoms - np.sqrt(fall * (FIRST_DEPTH if call == 1 else DEPTH)) > bar:
             return Relaxed(cell, np.inf, "dropped", call)
         share = min(1.0, trust / modes.size(step))
         trial, walked = point + share * step, walked + share * modes.size(step)

@@ -14,7 +14,7 @@ from elemap.runtime.progress import notes, progress
 from elemap.runtime.threads import thread_count
 
 # Raise it when the same task would give another result.
-RECIPE = 4
+RECIPE = 5
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
