@@ -56,6 +56,7 @@ NOT_RUN = {
 # A part of a command that takes minutes, and the options with which it takes seconds.
 FEW_IONS = "--ions 'Li+ Na+ K+ Mg2+ Ca2+ Sr2+ Ba2+ La3+ Ti4+ Zr4+ Ge4+ P5+ O2- S2-' --max-amount 8"
 SMALLER = {
+    "elemap stability top.csv": "--top 1",
     "elemap evaluate": f"--db mine.csv {FEW_IONS}",
     "elemap recommend --space": FEW_IONS,
     "--model forest": "--db mine.csv",
