@@ -97,7 +97,7 @@ def report_sizes(name: str, sizes: list[int], runs: list[tuple[float, float]]) -
 
 def _timed_call(name: str, path: Path) -> tuple[float, float]:
     call, formulas = FEATURES[name].call, path.read_text().split()
-    import_module("numba")  # Without it, a short list is read by other code than a long one.
+    import_module("elemap.chemistry.formula.scanner")  # A short list would not load it.
     call(generated_formulas(2000))  # Loads the libraries, the kernels and the database.
     seconds = best_time(lambda: call(formulas), 3 if len(formulas) <= 10_000 else 1)
     return seconds, gigabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
@@ -205,6 +205,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"no such part: {unknown.pop()}")
+    os.environ["TQDM_DISABLE"] = "1"
     sizes = [size for size in SIZES if size <= arguments.largest]
     table = laboratory_table(arguments.largest)
     with tempfile.TemporaryDirectory() as folder, chdir(folder):

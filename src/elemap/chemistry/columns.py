@@ -49,6 +49,8 @@ def read_column(
     reader = _Reader(as_cells(items), variables or {}, options)
     if reader.by_row:
         reader.take_series()
+    if not reader.case:
+        reader.take_plain()
     if not (options.literal or reader.case):
         reader.take_cleaned()
     errors = reader.take_singly(strict)
@@ -106,6 +108,11 @@ class _Reader:
                     if run.notes:
                         self.notes |= dict.fromkeys(taken.tolist(), "; ".join(run.notes))
 
+    def take_plain(self) -> None:
+        rows, waiting = self._waiting()
+        known = {text: read_plain(text) or {} for text in dict.fromkeys(waiting)}
+        self._keep_each(rows, [known[text] for text in waiting])
+
     def take_cleaned(self) -> None:
         """Scan again what the conventions make plain, such as Li0,5CoO2 and β-Li3PS4."""
         rows, waiting = self._waiting()
@@ -125,16 +132,12 @@ class _Reader:
         known: dict[Any, Mapping[str, float] | FormulaError] = {}
         errors = {}
         for row, text in zip(rows, waiting, strict=True):
-            result = known.get(text)
-            if result is None and not self.case and (result := read_plain(text)):
-                known[text] = result
+            key = (text, self._values(row))
+            result: Any = known.get(key)
             if result is None:
-                values = self._values(row)
-                key = (text, values) if values else text
-                if (result := known.get(key)) is None:
-                    result = self._read(row, values)
-                    if text:
-                        known[key] = result
+                result = self._read(row, key[1])
+                if text:
+                    known[key] = result
             if isinstance(result, FormulaError):
                 if strict:
                     raise FormulaError(result.text, result.reason, result.position, row)
@@ -142,11 +145,14 @@ class _Reader:
             elif type(result) is Composition and result.notes:
                 self.notes[row] = "; ".join(result.notes)
             found.append(result)
+        self._keep_each(rows, found)
+        return errors
+
+    def _keep_each(self, rows: list[int], found: list[Mapping[str, float]]) -> None:
         sizes = np.fromiter(map(len, found), np.int64, len(found))
         elements = np.fromiter(map(NUMBERS.__getitem__, chain.from_iterable(found)), np.uint8)
         amounts = np.fromiter(chain.from_iterable([row.values() for row in found]), np.float64)
         self._keep(np.array(rows, np.int64), (sizes, elements, amounts))
-        return errors
 
     def joined(self) -> Scanned:
         """Return all that was read, in the order of the rows."""

@@ -11,7 +11,7 @@ _CHARGE = re.compile(
     r"(?=[A-Z()\[\],0-9₀-₉_]|<sub>)"
 )
 _AFTER_AMOUNT = "|".join(rf"(?<=[A-Za-z][0-9]\.[0-9]{{{digits}}}\()" for digits in (2, 3, 4))
-_UNCERTAINTY = re.compile(rf"\((?:{_AFTER_AMOUNT})[0-9][0-9]?\)(?=[A-Z()\0])")
+_UNCERTAINTY = re.compile(rf"\((?=[0-9])(?:{_AFTER_AMOUNT})[0-9][0-9]?\)(?=[A-Z()\0])")
 _DECIMAL = re.compile(r"[0-9][0-9]?\.[0-9]{1,9}")
 _MEMBER = f"[A-Z][a-z]?{_DECIMAL.pattern}"
 _SITE_WITH_COMMAS = re.compile(rf"\({_MEMBER}(?:, ?{_MEMBER})+\)")

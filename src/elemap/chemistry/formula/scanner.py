@@ -63,8 +63,12 @@ def scan(texts: list[str]) -> tuple[Counts, Bytes, Floats]:
     if joined.count("\0") >= len(texts):
         joined = "\0".join(["" if "\0" in text else text for text in texts])
     joined = without_marks(joined + "\0" * 8)
-    points = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32)
-    data = _level(points, *_alphabet())
+    plain, fences = _alphabet()
+    if joined.isascii() and not any(chr(byte) in joined for byte in _FENCE_STARTS):
+        data = np.frombuffer(bytearray(joined, "ascii").translate(plain[:256].tobytes()), np.uint8)
+    else:
+        points = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32)
+        data = _level(points, plain, fences)
     sizes = np.zeros(len(texts), np.int64)
     elements, amounts = np.empty(len(data), np.uint8), np.empty(len(data))
     count = _scan(data, _tables(), sizes, elements, amounts)
