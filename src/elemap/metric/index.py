@@ -150,7 +150,7 @@ class Index:
         metric = self.metric
         # Float32 errs by 6e-8 an operation, on sketches no longer than the diameter.
         slack = 1e-7 * (sketches.shape[1] + 4) * metric.diameter
-        measure = (metric.sketch_norm, slack, *metric.ground, metric.steps)
+        measure: tuple[Any, ...] = (metric.sketch_norm, slack, *metric.ground, metric.steps)
 
         def fill(
             chosen: NDArray[np.int64], among: NDArray[np.bool_], radius: float, *out: NDArray[Any]

@@ -72,7 +72,7 @@ def scale_filler(
         order = np.empty(len(found.rows), np.int64)
         for start, stop in found.offsets[np.array(spans(count, group))].tolist():
             order[start:stop] = found.heights[start:stop].argsort() + start
-        return Steps(*found[:2], *(field[order] for field in found[2:]))
+        return Steps._make([*found[:2], *(field[order] for field in found[2:])])
 
     columns = sorted_steps(b, 0, len(b.offsets) - 1, WIDTH)
     # Float32 is too coarse to round equal compositions to 0, so there they are told by their keys.
