@@ -1,7 +1,7 @@
 """Exact neighbour search."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -146,17 +146,21 @@ class Index:
         return Neighbors(distances[copies], rows[copies])
 
     def _filler(self, queries: Rows, sketches: Sketches) -> Callable[..., None]:
-        """Return the kernel, which writes the neighbours of the `chosen` queries into `out`."""
+        """Return the kernel, which writes the neighbours of the `chosen` queries into their rows."""
         metric = self.metric
         # Float32 errs by 6e-8 an operation, on sketches no longer than the diameter.
         slack = 1e-7 * (sketches.shape[1] + 4) * metric.diameter
-        measure: tuple[Any, ...] = (metric.sketch_norm, slack, *metric.ground, metric.steps)
+        measure = (metric.sketch_norm, slack, *metric.ground, metric.steps)
 
         def fill(
-            chosen: NDArray[np.int64], among: NDArray[np.bool_], radius: float, *out: NDArray[Any]
+            chosen: NDArray[np.int64],
+            among: NDArray[np.bool_],
+            radius: float,
+            distances: Floats,
+            rows: NDArray[np.int64],
         ) -> None:
             if len(self):
-                indexed = (self._tree, self._points, *self._members)
-                search(queries, sketches, chosen, *indexed, among, *measure, radius, *out)
+                indexed = (self._tree, self._points, *self._members, among)
+                search(queries, sketches, chosen, *indexed, *measure, radius, distances, rows)
 
         return fill
