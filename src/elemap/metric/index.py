@@ -146,11 +146,10 @@ class Index:
         return Neighbors(distances[copies], rows[copies])
 
     def _filler(self, queries: Rows, sketches: Sketches) -> Callable[..., None]:
-        """Return the kernel, which writes the neighbours of the `chosen` queries into their rows."""
+        """Return the kernel, which writes the neighbours of the `chosen` queries in place."""
         metric = self.metric
         # Float32 errs by 6e-8 an operation, on sketches no longer than the diameter.
         slack = 1e-7 * (sketches.shape[1] + 4) * metric.diameter
-        measure = (metric.sketch_norm, slack, *metric.ground, metric.steps)
 
         def fill(
             chosen: NDArray[np.int64],
@@ -160,7 +159,24 @@ class Index:
             rows: NDArray[np.int64],
         ) -> None:
             if len(self):
-                indexed = (self._tree, self._points, *self._members, among)
-                search(queries, sketches, chosen, *indexed, *measure, radius, distances, rows)
+                indexed = (
+                    self._tree,
+                    self._points,
+                    *self._members,
+                    among,
+                    metric.sketch_norm,
+                    slack,
+                )
+                search(
+                    queries,
+                    sketches,
+                    chosen,
+                    *indexed,
+                    *metric.ground,
+                    metric.steps,
+                    radius,
+                    distances,
+                    rows,
+                )
 
         return fill
