@@ -129,11 +129,11 @@ class _Reader:
         """Read the rest one by one, and return the errors."""
         rows, waiting = self._waiting()
         found: list[Mapping[str, float]] = []
-        known: dict[Any, Mapping[str, float] | FormulaError] = {}
+        known: dict[Any, Composition | FormulaError] = {}
         errors = {}
         for row, text in zip(rows, waiting, strict=True):
             key = (text, self._values(row))
-            result: Any = known.get(key)
+            result = known.get(key)
             if result is None:
                 result = self._read(row, key[1])
                 if text:
@@ -141,8 +141,10 @@ class _Reader:
             if isinstance(result, FormulaError):
                 if strict:
                     raise FormulaError(result.text, result.reason, result.position, row)
-                errors[row], result = result, {}
-            elif type(result) is Composition and result.notes:
+                errors[row] = result
+                found.append({})
+                continue
+            if result.notes:
                 self.notes[row] = "; ".join(result.notes)
             found.append(result)
         self._keep_each(rows, found)

@@ -8,7 +8,7 @@ import click
 
 import elemap as em
 from elemap.cli.gathering import gathered
-from elemap.cli.output import Output, format_option, refuse_inputs
+from elemap.cli.output import Output, format_option, refuse_inputs, write_figure
 from elemap.runtime.errors import InputError
 from elemap.runtime.progress import notes
 
@@ -35,9 +35,9 @@ class MapOutput:
         for path in self.pictures:
             if path.suffix.lower() in PAGES:
                 em.plots.save_page(view, path)
+                notes.info("Wrote %s.", path)
             else:
-                em.plots.save(em.plots.map(view), path, dpi=300)
-            notes.info("Wrote %s.", path)
+                write_figure(em.plots.map(view), path, dpi=300)
 
     def write(self, chart: "Map", placed: "Entries | None", summarised: bool) -> None:
         """Write all but the pictures. With `summarised`, people are shown the clusters too."""

@@ -100,8 +100,8 @@ def plot_option(what: str) -> Decorator:
     return gathered("plot", _plot, option)
 
 
-def write_figure(figure: "Figure", path: Path) -> None:
+def write_figure(figure: "Figure", path: Path, **options: int) -> None:
     from elemap.plots.saving import save
 
-    save(figure, path)
+    save(figure, path, **options)
     notes.info("Wrote %s.", path)

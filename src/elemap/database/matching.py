@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from elemap.chemistry.compositions import Compositions
-from elemap.chemistry.identity import system_keys
+from elemap.chemistry.identity import Keys, system_keys
 from elemap.files.annotation import beside, unused_name
 from elemap.files.formulas import read_formula_table
 from elemap.metric.base import Metric
@@ -52,14 +52,15 @@ def match(
     rows, distances = np.full((count, 2), -1), np.full((count, 2), np.nan)
     kinds = np.full(count, KINDS.index("unreadable"))
     candidates = database.rows(experimental=experimental)
+    systems = system_keys(database.compositions)
     rows[places], distances[places], kinds[places] = _pair_up(
-        database, candidates, batch, chosen, max_distance
+        database, systems, candidates, batch, chosen, max_distance
     )
     remarks = np.full(count, None, object)
     for row, remark in (found.reading.notes | faults).items():
         remarks[row] = remark
     computed = (kinds == KINDS.index("exact")) & (rows[:, 0] >= database.experimental_count)
-    for row, formula in _reported_forms(database, np.flatnonzero(computed), rows[:, 0]):
+    for row, formula in _reported_forms(database, systems, np.flatnonzero(computed), rows[:, 0]):
         remarks[row] = "; ".join(filter(None, [remarks[row], f"reported as {formula}"]))
 
     best = database.compounds_at(rows[:, 0], ["formula", "status", "id", *carried])
@@ -98,20 +99,27 @@ def _carried(database: "Database", carry: str | Sequence[str]) -> list[str]:
     return [name for name in dict.fromkeys(names) if name not in ("formula", "status", "id")]
 
 
-def _reported_forms(database: "Database", places: Ints, rows: Ints) -> Iterable[tuple[int, str]]:
+def _reported_forms(
+    database: "Database", systems: Keys, places: Ints, rows: Ints
+) -> Iterable[tuple[int, str]]:
     """Give those of `places` whose compounds have an experimental refined form, and its formula."""
-    if not len(places):
+    known = database.experimental_count
+    places = places[np.isin(systems[rows[places]], systems[:known])]
+    if not len(places):  # Spares loading a kernel.
         return []
-    systems, known = system_keys(database.compositions), database.experimental_count
-    places = places[np.isin(systems[rows[places]], systems[:known])]  # May spare loading a kernel.
-    forms = database.locate_refined(database.compositions[rows[places]]) if len(places) else places
+    forms = database.locate_refined(database.compositions[rows[places]])
     reported = (forms >= 0) & (forms < known)
     formulas = database.compounds_at(forms[reported], ["formula"])["formula"]
     return zip(places[reported].tolist(), formulas, strict=True)
 
 
 def _pair_up(
-    database: "Database", candidates: Ints, batch: Compositions, metric: Metric, max_distance: float
+    database: "Database",
+    systems: Keys,
+    candidates: Ints,
+    batch: Compositions,
+    metric: Metric,
+    max_distance: float,
 ) -> tuple[Ints, NDArray[np.float64], Ints]:
     """Return the rows and distances of the match and the runner-up, and the kind of match."""
     nearest = database.nearest(batch, 2, rows=candidates, metric=metric)
@@ -129,7 +137,7 @@ def _pair_up(
     rows[too_far, 0] = -1
     distances[rows < 0] = np.nan
 
-    same_elements = system_keys(database.compositions)[rows[:, 0]] == system_keys(batch)
+    same_elements = systems[rows[:, 0]] == system_keys(batch)
     kinds = np.select(
         [exact, too_far, same_elements],
         [KINDS.index(kind) for kind in ("exact", "none", "same elements")],

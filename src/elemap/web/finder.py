@@ -98,6 +98,8 @@ class Finder:
         return answers
 
     def _among(self, terms: Terms) -> NDArray[np.bool_] | None:
+        if terms == Terms(terms.k):
+            return None
         filters = terms._asdict()
         del filters["k"]
-        return None if terms == Terms(terms.k) else self._database.passes(**filters)[self._indexed]
+        return self._database.passes(**filters)[self._indexed]
